@@ -1,0 +1,44 @@
+//! What can go wrong in the core. Running out of time or iterations is a status, not an error.
+
+/// A refusal, with the message that the user reads.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The data or a setting cannot be used.
+    #[error("{0}")]
+    Invalid(String),
+    /// The system refused an allocation.
+    #[error("{what} needs {:.1} GB, which does not fit in memory", *bytes as f64 / 1e9)]
+    Memory {
+        /// The structure that was being built.
+        what: &'static str,
+        /// Its size.
+        bytes: u128,
+    },
+    /// Code supplied by the caller failed; the caller holds the cause.
+    #[error("a callback failed")]
+    Callback,
+}
+
+/// The result of a call that can be refused.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Returns early with an [`Error::Invalid`] unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::error::Error::Invalid(format!($($message)+)));
+        }
+    };
+}
+pub(crate) use ensure;
+
+/// Allocates `len` default values, and reports a refusal where `vec!` would abort the process.
+pub fn try_vec<T: Clone + Default>(len: u128, what: &'static str) -> Result<Vec<T>> {
+    let refusal = || Error::Memory { what, bytes: len * size_of::<T>() as u128 };
+    let len = usize::try_from(len).map_err(|_| refusal())?;
+    let mut values = Vec::new();
+    values.try_reserve_exact(len).map_err(|_| refusal())?;
+    values.resize(len, T::default());
+    Ok(values)
+}

@@ -1,0 +1,98 @@
+//! Inner products and sums of scaled lines, accumulated in `f64` whatever the storage.
+
+use fearless_simd::dispatch;
+
+use super::level;
+
+/// `Σ line[i] · weights[i]`.
+pub fn dot<T: Copy + Into<f64>>(line: &[T], weights: &[f64]) -> f64 {
+    dispatch!(level(), _ => dot_lanes(line, weights))
+}
+
+#[inline(always)]
+fn dot_lanes<T: Copy + Into<f64>>(line: &[T], weights: &[f64]) -> f64 {
+    const LANES: usize = 16;
+    let len = line.len().min(weights.len());
+    let (line, line_rest) = line[..len].as_chunks::<LANES>();
+    let (weights, weights_rest) = weights[..len].as_chunks::<LANES>();
+    let mut sums = [0.0; LANES];
+    for (values, weights) in line.iter().zip(weights) {
+        for lane in 0..LANES {
+            sums[lane] += values[lane].into() * weights[lane];
+        }
+    }
+    let rest: f64 = line_rest.iter().zip(weights_rest).map(|(&a, b)| a.into() * b).sum();
+    sums.iter().sum::<f64>() + rest
+}
+
+/// `sum += weight · line`.
+pub fn add_scaled<T: Copy + Into<f64>>(sum: &mut [f64], weight: f64, line: &[T]) {
+    combine(sum, &[(weight, line)]);
+}
+
+/// `sum += Σ weight · line`, in the order of `terms`.
+pub fn combine<T: Copy + Into<f64>>(sum: &mut [f64], terms: &[(f64, &[T])]) {
+    dispatch!(level(), _ => combine_fours(sum, terms));
+}
+
+/// Four lines at a time, which quarters the loads and stores of `sum`.
+#[inline(always)]
+fn combine_fours<T: Copy + Into<f64>>(sum: &mut [f64], terms: &[(f64, &[T])]) {
+    let len = sum.len();
+    let (fours, rest) = terms.as_chunks::<4>();
+    for &[(wa, a), (wb, b), (wc, c), (wd, d)] in fours {
+        let (a, b, c, d) = (&a[..len], &b[..len], &c[..len], &d[..len]);
+        for i in 0..len {
+            sum[i] += (wa * a[i].into() + wb * b[i].into()) + (wc * c[i].into() + wd * d[i].into());
+        }
+    }
+    for &(weight, line) in rest {
+        for (total, &value) in sum.iter_mut().zip(&line[..len]) {
+            *total += weight * value.into();
+        }
+    }
+}
+
+/// The least and the greatest of `values`, which hold no NaN.
+pub fn extremes<T: Copy + PartialOrd + Into<f64>>(values: &[T]) -> (f64, f64) {
+    dispatch!(level(), _ => extremes_lanes(values))
+}
+
+#[inline(always)]
+fn extremes_lanes<T: Copy + PartialOrd + Into<f64>>(values: &[T]) -> (f64, f64) {
+    const LANES: usize = 32;
+    let Some(&first) = values.first() else {
+        return (f64::INFINITY, f64::NEG_INFINITY);
+    };
+    let lesser = |a: T, b: T| if b < a { b } else { a };
+    let greater = |a: T, b: T| if b > a { b } else { a };
+    let (chunks, rest) = values.as_chunks::<LANES>();
+    let (mut least, mut most) = ([first; LANES], [first; LANES]);
+    for chunk in chunks {
+        for lane in 0..LANES {
+            least[lane] = lesser(least[lane], chunk[lane]);
+            most[lane] = greater(most[lane], chunk[lane]);
+        }
+    }
+    (
+        least.iter().chain(rest).copied().fold(first, lesser).into(),
+        most.iter().chain(rest).copied().fold(first, greater).into(),
+    )
+}
+
+/// Writes `values` as bytes, and says whether that lost nothing.
+pub fn narrow(values: &[f64], bytes: &mut [i8]) -> bool {
+    dispatch!(level(), _ => narrow_lanes(values, bytes))
+}
+
+#[inline(always)]
+fn narrow_lanes(values: &[f64], bytes: &mut [i8]) -> bool {
+    // Adding 1.5 · 2⁵² leaves the rounded integer in the low bits. Unlike `as`, this vectorises.
+    const ROUNDER: f64 = (3_u64 << 51) as f64;
+    let mut lossless = true;
+    for (byte, &value) in bytes.iter_mut().zip(values) {
+        *byte = (value + ROUNDER).to_bits() as i8;
+        lossless &= f64::from(*byte) == value;
+    }
+    lossless
+}

@@ -1,0 +1,54 @@
+//! The one place that decides about threads.
+//!
+//! Work is spread only inside a pool made by [`pool`]. Rayon's global pool is never touched,
+//! because it hangs in a forked child. Results come back in index order, so the number of
+//! threads cannot change them.
+
+use rayon::prelude::*;
+
+use crate::error::{Error, Result};
+
+/// A pool for the length of one call.
+pub fn pool(threads: usize) -> Result<rayon::ThreadPool> {
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads.max(1))
+        .build()
+        .map_err(|cause| Error::Invalid(format!("could not start {threads} threads: {cause}")))
+}
+
+/// The threads that the current work may use.
+pub fn threads() -> usize {
+    rayon::current_thread_index().map_or(1, |_| rayon::current_num_threads())
+}
+
+/// `task(0), task(1), ..` up to `count`.
+pub fn map<T: Send>(count: usize, task: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
+    if count > 1 && threads() > 1 {
+        (0..count).into_par_iter().map(task).collect()
+    } else {
+        (0..count).map(task).collect()
+    }
+}
+
+/// Like [`map`], but on this thread when `work`, in simple operations, would not repay a hand-over.
+pub fn map_sized<T: Send>(
+    count: usize,
+    work: usize,
+    task: impl Fn(usize) -> T + Sync + Send,
+) -> Vec<T> {
+    if work < 100_000 { (0..count).map(task).collect() } else { map(count, task) }
+}
+
+/// Calls `task` with each run of `len` items and the position of its first item.
+pub fn for_chunks<T: Send>(
+    items: &mut [T],
+    len: usize,
+    task: impl Fn(usize, &mut [T]) + Sync + Send,
+) {
+    let len = len.max(1);
+    if items.len() > len && threads() > 1 {
+        items.par_chunks_mut(len).enumerate().for_each(|(k, chunk)| task(k * len, chunk));
+    } else {
+        items.chunks_mut(len).enumerate().for_each(|(k, chunk)| task(k * len, chunk));
+    }
+}

@@ -1,0 +1,143 @@
+//! The exact solver: the simplex method, from the best start that can be had.
+//!
+//! A game with a small support is solved in a few cheap pivots. One that is not is first played
+//! roughly by regret matching, which finds most of a large support far sooner than pivoting does.
+
+use super::problem::first_greatest;
+use super::simplex::Simplex;
+use super::{Problem, Solution, Support, regret};
+use crate::error::Result;
+use crate::kernels::dense;
+use crate::matrix::Matrix;
+use crate::watch::Stop;
+
+/// Pivots spent on finding out whether the support is small.
+const TRIAL_PIVOTS: u64 = 40;
+
+/// Solves `problem`, from `start` if there is one.
+pub fn solve(problem: &Problem, start: Option<&Support>) -> Result<Solution> {
+    let matrix = problem.matrix;
+    let (least, most) = matrix.extremes();
+    // A common offset changes no strategy, but makes all columns nearly parallel.
+    let offset = if least > 0.0 { least } else { most.min(0.0) };
+    let shifted = (offset.abs() > most - least)
+        .then(|| {
+            Matrix::from_fn(matrix.n_rows(), matrix.n_columns(), |i, j| matrix.get(i, j) - offset)
+        })
+        .transpose()?;
+    let game = Problem { matrix: shifted.as_ref().unwrap_or(matrix), ..*problem };
+
+    let max_pivots = 1000 + 50 * (matrix.n_rows() + matrix.n_columns()) as u64;
+    let start = start.filter(|start| !start.rows.is_empty() && !start.columns.is_empty());
+    let mut simplex = Simplex::new(&game, &start.cloned().unwrap_or_else(|| pure_start(&game)));
+    let may_guess = start.is_none() && is_dense(game.matrix);
+    let mut stop = simplex.run(if may_guess { TRIAL_PIVOTS } else { max_pivots });
+    let mut rough = None;
+    if may_guess && stop == Stop::MaxIter {
+        let played = rough.insert(play_roughly(&game)?);
+        simplex = Simplex::new(&game, &guess_support(&game, played));
+        simplex.n_iter = TRIAL_PIVOTS;
+        stop = simplex.run(max_pivots);
+    }
+    let (p, q) = simplex.strategies();
+    let exact = problem.certify(p, q, simplex.n_iter, stop);
+    let allowed_gap = problem.allowed_gap();
+    if exact.upper - exact.lower <= allowed_gap {
+        return Ok(Solution { support: Some(simplex.support()), stop: Stop::Converged, ..exact });
+    }
+    // Time ran out, or rounding defeated the pivots. Regret matching needs no conditioning.
+    let rough = match rough {
+        Some(rough) if problem.watch.stop().is_some() => rough,
+        _ => regret::solve(&game, 10_000)?,
+    };
+    let rough = problem.certify(rough.row_strategy, rough.column_strategy, 0, stop);
+    let p = if rough.upper < exact.upper { rough.row_strategy } else { exact.row_strategy };
+    let q = if rough.lower > exact.lower { rough.column_strategy } else { exact.column_strategy };
+    let mut best =
+        problem.certify(p, q, exact.n_iter, problem.watch.stop().unwrap_or(Stop::MaxIter));
+    if best.upper - best.lower <= allowed_gap {
+        best.stop = Stop::Converged;
+    }
+    Ok(best)
+}
+
+/// The column that does best against uniform play, and the row on the edge of the reply to it.
+fn pure_start(problem: &Problem) -> Support {
+    let matrix = problem.matrix;
+    let column = first_greatest(&matrix.column_payoffs(&vec![1.0; matrix.n_rows()]));
+    let mut rows: Vec<usize> = (0..matrix.n_rows()).collect();
+    rows.sort_by(|&a, &b| matrix.get(a, column).total_cmp(&matrix.get(b, column)));
+    let mut filled = 0.0;
+    let edge = rows.iter().position(|&row| {
+        filled += problem.caps.map_or(1.0, |caps| caps[row]);
+        filled >= 1.0
+    });
+    Support { rows: vec![rows[edge.unwrap_or(rows.len() - 1)]], columns: vec![column] }
+}
+
+/// Whether bytes would keep the shape of the game, and few payoffs are zero. Sparse rule games
+/// have many optimal strategies; regret matching finds their centre, which is far from any vertex.
+fn is_dense(matrix: &Matrix) -> bool {
+    const SAMPLES: u64 = 1024;
+    let (least, most) = matrix.extremes();
+    let mut sample: Vec<f64> = (0..SAMPLES)
+        .map(|k| crate::rng::mix(0, k) as usize)
+        .map(|at| matrix.get(at % matrix.n_rows(), at / matrix.n_rows() % matrix.n_columns()))
+        .collect();
+    sample.sort_unstable_by(f64::total_cmp);
+    let quartile_range = sample[sample.len() * 3 / 4] - sample[sample.len() / 4];
+    matrix.n_rows().min(matrix.n_columns()) >= 64 && quartile_range * 32.0 > most - least
+}
+
+/// Regret matching on the payoffs rounded to bytes, which cost an eighth of the memory traffic.
+fn play_roughly(problem: &Problem) -> Result<Solution> {
+    let (least, most) = problem.matrix.extremes();
+    let rounded = match problem.matrix {
+        Matrix::Narrow(_) => None,
+        Matrix::Wide(lines) => {
+            let step = 254.0 / (most - least);
+            Some(Matrix::Narrow(lines.map(|x| (((x - least) * step + 0.5) as i32 - 127) as i8)?))
+        }
+    };
+    let matrix = rounded.as_ref().unwrap_or(problem.matrix);
+    let iterations = std::env::var("IT")
+        .ok()
+        .and_then(|s| s.parse().ok())
+        .unwrap_or(100 + matrix.n_rows().min(matrix.n_columns()) as u64 / 4);
+    regret::solve(&Problem { matrix, tol: 0.0, ..*problem }, iterations)
+}
+
+/// At a solution each line has either probability or a payoff away from the value. Lines are
+/// ranked by how much more they have of the first, and as many rows as columns are taken.
+fn guess_support(problem: &Problem, rough: &Solution) -> Support {
+    let (p, q) = (&rough.row_strategy, &rough.column_strategy);
+    let (row_payoffs, column_payoffs) =
+        (problem.matrix.row_payoffs(q), problem.matrix.column_payoffs(p));
+    let room: Vec<f64> = match problem.caps {
+        None => p.clone(),
+        Some(caps) => p.iter().zip(caps).map(|(share, cap)| share.min(cap - share)).collect(),
+    };
+    let (mut rows, n_rows) = rank(&room, &row_payoffs);
+    let (mut columns, n_columns) = rank(q, &column_payoffs);
+    let size = ((n_rows + n_columns) / 2).clamp(1, rows.len().min(columns.len()));
+    rows.truncate(size);
+    columns.truncate(size);
+    Support { rows, columns }
+}
+
+/// The lines, likeliest first, and how many seem to be in play.
+fn rank(shares: &[f64], payoffs: &[f64]) -> (Vec<usize>, usize) {
+    let total: f64 = shares.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    let level = dense::dot(shares, payoffs) / total;
+    let typical_share = dense::dot(shares, shares) / total;
+    let typical_distance =
+        payoffs.iter().map(|payoff| (payoff - level).abs()).sum::<f64>() / payoffs.len() as f64;
+    let scores: Vec<f64> = shares
+        .iter()
+        .zip(payoffs)
+        .map(|(share, payoff)| share * typical_distance - (payoff - level).abs() * typical_share)
+        .collect();
+    let mut order: Vec<usize> = (0..shares.len()).collect();
+    order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+    (order, scores.iter().filter(|&&score| score > 0.0).count())
+}

@@ -1,0 +1,64 @@
+//! Solvers of two-player zero-sum games. They know a matrix, and nothing of rules or labels.
+
+mod auto;
+mod basis;
+pub mod capped;
+pub mod fictitious;
+mod inverse;
+mod multiplicative;
+mod problem;
+mod ratio;
+mod regret;
+mod simplex;
+
+pub use problem::{Problem, Solution, Support};
+
+use crate::error::{Result, ensure};
+
+/// A solver supplied by the caller.
+pub type ExternalSolver = dyn Fn(&Problem) -> Result<Solution> + Send + Sync;
+
+/// How a game is solved.
+pub enum Solver {
+    /// Pivoting to the exact solution, from the best start that can be had.
+    Auto,
+    /// The paper's Algorithm 1, averaged over independent runs.
+    FictitiousPlay {
+        /// Steps in each run.
+        n_iter: u64,
+        /// The number of runs.
+        restarts: usize,
+    },
+    /// Alternating predictive regret matching+.
+    RegretMatching {
+        /// The most iterations.
+        max_iter: u64,
+    },
+    /// The method of Freund and Schapire.
+    MultiplicativeWeights {
+        /// The most iterations.
+        max_iter: u64,
+    },
+    /// The caller's own.
+    External(Box<ExternalSolver>),
+}
+
+impl Solver {
+    /// Solves `problem`. Only [`Solver::Auto`] makes use of `start`, and only Fictitious Play of `seed`.
+    pub fn solve(&self, problem: &Problem, start: Option<&Support>, seed: u64) -> Result<Solution> {
+        let (n_rows, n_columns) = (problem.matrix.n_rows(), problem.matrix.n_columns());
+        ensure!(
+            n_rows > 0 && n_columns > 0,
+            "a game needs a row and a column, got a matrix of {n_rows} x {n_columns}"
+        );
+        match *self {
+            Self::Auto => auto::solve(problem, start),
+            Self::FictitiousPlay { n_iter, restarts } => {
+                fictitious::solve(problem, crate::kernels::level(), n_iter, restarts, seed)
+            }
+            Self::RegretMatching { max_iter } => regret::solve(problem, max_iter),
+            Self::MultiplicativeWeights { max_iter } => multiplicative::solve(problem, max_iter),
+            Self::External(ref solve) => solve(problem),
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Tests of the core. One binary, because each would be linked separately.
+
+mod fictitious_play;
+mod kernels;
+mod solvers;
