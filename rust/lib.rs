@@ -2,10 +2,31 @@
 //!
 //! This crate is the core of the Python package `prl_rs`; its Rust interface is not stable.
 
+pub mod bitset;
+pub mod data;
 pub mod error;
+pub mod feature;
+pub mod game;
+pub mod generator;
 pub mod kernels;
+pub mod learn;
 pub mod matrix;
+pub mod model;
 pub mod parallel;
+#[cfg(feature = "python")]
+mod python;
 pub mod rng;
 pub mod solver;
+pub mod tally;
+pub mod train;
 pub mod watch;
+
+macro_rules! knob {
+    ($name:expr, $default:expr) => {{
+        static V: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| {
+            std::env::var($name).ok().and_then(|s| s.parse().ok()).unwrap_or($default)
+        });
+        *V
+    }};
+}
+pub(crate) use knob;

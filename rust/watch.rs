@@ -17,6 +17,8 @@ pub enum Stop {
     MaxEpochs,
     /// Random search found no fresh column.
     Exhausted,
+    /// Every column of a fixed budget is in use, so no new one can be tried.
+    Budget,
     /// The time limit passed.
     MaxTime,
     /// The caller asked for the end.
@@ -32,6 +34,7 @@ impl Stop {
             Self::MaxIter => "max_iter",
             Self::MaxEpochs => "max_epochs",
             Self::Exhausted => "exhausted",
+            Self::Budget => "budget",
             Self::MaxTime => "max_time",
             Self::Cancelled => "cancelled",
         }

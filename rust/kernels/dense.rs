@@ -3,6 +3,7 @@
 use fearless_simd::dispatch;
 
 use super::level;
+use super::math::ROUNDER;
 
 /// `Σ line[i] · weights[i]`.
 pub fn dot<T: Copy + Into<f64>>(line: &[T], weights: &[f64]) -> f64 {
@@ -87,12 +88,32 @@ pub fn narrow(values: &[f64], bytes: &mut [i8]) -> bool {
 
 #[inline(always)]
 fn narrow_lanes(values: &[f64], bytes: &mut [i8]) -> bool {
-    // Adding 1.5 · 2⁵² leaves the rounded integer in the low bits. Unlike `as`, this vectorises.
-    const ROUNDER: f64 = (3_u64 << 51) as f64;
+    // Unlike a saturating `as`, rounding by addition vectorises.
     let mut lossless = true;
     for (byte, &value) in bytes.iter_mut().zip(values) {
         *byte = (value + ROUNDER).to_bits() as i8;
         lossless &= f64::from(*byte) == value;
     }
     lossless
+}
+
+/// `Σ a[i] · b[i]`, for slices padded to a multiple of 16.
+pub fn dot_singles(a: &[f32], b: &[f32]) -> f64 {
+    dispatch!(level(), _ => fold_singles(a, b, |a, b| a * b))
+}
+
+/// `Σ values[i]`, for a slice padded to a multiple of 16.
+pub fn sum_singles(values: &[f32]) -> f64 {
+    dispatch!(level(), _ => fold_singles(values, values, |a, _| a))
+}
+
+#[inline(always)]
+fn fold_singles(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f64 {
+    let mut sums = [0.0; 16];
+    for (a, b) in a.as_chunks::<16>().0.iter().zip(b.as_chunks::<16>().0) {
+        for lane in 0..16 {
+            sums[lane] += f64::from(term(a[lane], b[lane]));
+        }
+    }
+    sums.iter().sum()
 }

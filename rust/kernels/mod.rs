@@ -5,6 +5,8 @@
 
 pub mod dense;
 pub mod lines;
+pub mod masked;
+pub mod math;
 pub mod play;
 
 pub use fearless_simd::Level;

@@ -92,13 +92,16 @@ pub fn solve(problem: &Problem, max_iter: u64) -> Result<Solution> {
         }
         columns.observe(gains(&column_payoffs, 1.0));
 
-        if p.best_loss + q.best_loss <= allowed_gap {
+        if p.best_loss + q.best_loss <= 0.9 * allowed_gap {
             break Stop::Converged;
         }
         if let Some(stop) = ending {
             break stop;
         }
     };
+    // Averages never forget a column. Dropping the faintest widens the gap by a twentieth at most.
+    let faint = 0.05 * (p.best_loss + q.best_loss) / range / n_columns as f64;
+    q.best.iter_mut().filter(|share| **share < faint).for_each(|share| *share = 0.0);
     Ok(problem.certify(p.best, q.best, round, stop))
 }
 

@@ -1,0 +1,144 @@
+"""Reads one column of a frame or an array as numbers, dates or labels, and says which it is."""
+
+import datetime as dt
+import re
+from collections import Counter
+from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from prl_rs._types import Array
+
+MICROSECONDS_A_DAY = 86_400_000_000
+#: What people write for a missing value, in lower case.
+MISSING_MARKS = frozenset({"", "?", "-", "--", ".", "na", "n/a", "#n/a", "nan", "null", "none"})
+_NUMBER = re.compile(r"[-+]?[$€£]?[.,]?\d[\d.,\s]*([eE][-+]?\d+)?\s?[%$€£]?")
+_EPOCH = dt.datetime(1970, 1, 1)
+
+
+@dataclass
+class Cells:
+    """One column's values.
+
+    `kind` is "number", "date", "instant" (a date with a time zone), "text", "boolean", "label"
+    (of mixed types) or "empty". Numbers and dates are an array with NaN for missing, dates in days
+    since 1970; the others are a list with None. `declared` marks a categorical dtype.
+    """
+
+    kind: str
+    values: Any
+    declared: bool = False
+
+    def labels(self) -> list[Any]:
+        """The values as categories, in which a whole number is an `int` whatever its dtype."""
+        if isinstance(self.values, list):
+            return self.values
+        if self.kind != "number":
+            return [None if x != x else date_of(x) for x in self.values.tolist()]
+        return [None if x != x else int(x) if x % 1 == 0 else x for x in self.values.tolist()]
+
+
+def date_of(days: float) -> dt.datetime:
+    return _EPOCH + dt.timedelta(microseconds=round(Decimal(repr(days)) * MICROSECONDS_A_DAY))
+
+
+def from_series(series: Any, name: str) -> Cells:
+    dtype = series.dtype
+    if dtype.is_float() or (dtype.is_integer() and not series.null_count()):
+        exact = dtype.is_integer() or (dtype == nw.Float32 and not series.null_count())
+        return from_array((series if exact else series.cast(nw.Float64)).to_numpy(), name)
+    if dtype == nw.Datetime:
+        zoned = dtype.time_zone is not None
+        if zoned:
+            series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+        return Cells("instant" if zoned else "date", from_array(series.to_numpy(), name).values)
+    values = series.to_list()
+    for row in np.flatnonzero(series.is_null().to_numpy()):
+        values[row] = None
+    cells = from_objects(values, name)
+    cells.declared = dtype in (nw.Categorical, nw.Enum)
+    return cells
+
+
+def from_array(values: Array, name: str) -> Cells:
+    if values.dtype.kind in "iuf":
+        return Cells("number", values)
+    if values.dtype.kind == "M":
+        elapsed = values.astype("datetime64[us]") - np.datetime64(_EPOCH, "us")
+        return Cells("date", elapsed / np.timedelta64(MICROSECONDS_A_DAY, "us"))
+    if values.dtype.kind == "m":
+        raise TypeError(f"column {name!r} holds durations; convert them to numbers of one unit")
+    return from_objects(values.tolist(), name)
+
+
+def from_objects(values: list[Any], name: str) -> Cells:
+    types = set(map(type, values)) - {type(None)}
+    if types != {str} and types != {bool}:
+        values = [None if is_missing(x) else plain(x) for x in values]
+        types = set(map(type, values)) - {type(None)}
+    for held in types:
+        if not issubclass(held, str | Real | Decimal | dt.date):
+            cell = next(x for x in values if type(x) is held)
+            raise TypeError(
+                f"column {name!r} holds {cell!r}, but each argument must be a string, a number, "
+                f"a boolean or a date, not {held.__name__}"
+            )
+    if not types:
+        return Cells("empty", values)
+    if types == {bool}:
+        return Cells("boolean", values)
+    if all(issubclass(held, str) for held in types):
+        return Cells("text", values)
+    if all(issubclass(held, Real | Decimal) for held in types):
+        # Whole numbers stay Python's, so that a long code keeps its last digits.
+        numbers = [np.nan if x is None else x if isinstance(x, int) else float(x) for x in values]
+        return Cells("number", np.array(numbers, dtype=object if types == {int} else np.float64))
+    if all(issubclass(held, dt.date) for held in types):
+        return _dates(values, name)
+    return Cells("label", values)
+
+
+def _dates(values: list[Any], name: str) -> Cells:
+    zoned = {getattr(x, "tzinfo", None) is not None for x in values if x is not None}
+    if len(zoned) > 1:
+        raise ValueError(f"column {name!r} mixes dates with and without a time zone")
+    if True in zoned:
+        values = [x and x.astimezone(dt.timezone.utc).replace(tzinfo=None) for x in values]
+    days = from_array(np.array(values, dtype="datetime64[us]"), name).values
+    return Cells("instant" if True in zoned else "date", days)
+
+
+def plain(value: Any) -> Any:
+    """The Python value of a NumPy scalar."""
+    if isinstance(value, np.datetime64):
+        value = value.astype("datetime64[us]")
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def is_missing(value: Any) -> bool:
+    """None, NaN, NaT and pandas' NA, which is the one whose comparison is not a boolean."""
+    if value is None:
+        return True
+    differs = value != value
+    return bool(differs) if isinstance(differs, bool | np.bool_) else differs is value
+
+
+def stray_cell(values: list[Any]) -> tuple[int, Any] | None:
+    """If text is really numbers, the row and value of a cell that shows why it is not numeric.
+
+    A scale with a few steps and a common word, such as 2, 4 and "more", is left as categories.
+    """
+    counts = Counter(value for value in values if value is not None)
+    texts = {value: str(value).strip() for value in counts}
+    numbers = {value for value, text in texts.items() if _NUMBER.fullmatch(text)}
+    marks = {value for value, text in texts.items() if text.lower() in MISSING_MARKS}
+    n_numbers = sum(counts[value] for value in numbers)
+    n_words = counts.total() - n_numbers - sum(counts[value] for value in marks)
+    if n_numbers <= n_words or (len(numbers) <= 10 and 4 * n_words >= n_numbers):
+        return None
+    odd = (set(counts) - numbers) or {v for v in numbers if "," in texts[v]} or numbers
+    return next((row, value) for row, value in enumerate(values) if value in odd)

@@ -1,0 +1,95 @@
+"""A fitted model: columns, classes, rules and an intercept. It knows nothing of training."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from prl_rs import _core
+from prl_rs._rules import Feature, Rule
+from prl_rs._schema import Schema, as_table
+from prl_rs._types import Array, Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    schema: Schema
+    classes: Array
+    rules: tuple[Rule, ...]
+    intercept: Floats
+
+    @classmethod
+    def of(
+        cls, schema: Schema, classes: Array, rules: Sequence[Rule], intercept: Floats
+    ) -> "Model":
+        """A model whose schema knows just the categories that its rules name."""
+        named = defaultdict[int, Any](list)
+        for rule in rules:
+            for condition in rule._feature.conditions:
+                named[condition.column].extend(condition.labels or ())
+        return cls(schema.with_categories(named), classes, tuple(rules), intercept)
+
+    @classmethod
+    def from_core(cls, fitted: dict[str, Any], schema: Schema, classes: Array) -> "Model":
+        """The core's result, strongest rule first: by the most that it can move a score."""
+        found = [(Feature.from_core(core, schema), *rest) for core, *rest in fitted["rules"]]
+        flat = [fitted["intercept"], *(entry[1] for entry in found if not entry[0].factors)]
+        grid = _grid(float(np.abs(flat).max(axis=1).sum()))
+        ranked = []
+        for feature, core_weights, covered, deviation, span in found:
+            weights = np.array(core_weights) if feature.factors else _snap(core_weights, grid)
+            if weights.any():
+                support = min(sum(covered), 1.0)
+                precision = covered[int(weights.argmax())] / sum(covered)
+                rule = Rule(weights, support, precision, feature, deviation, feature.text(schema))
+                # Rounding keeps the last bits of a solve from ordering rules of equal strength.
+                ranked.append((-float(f"{np.ptp(weights) * span:.9e}"), str(rule), rule))
+        rules = [entry[2] for entry in sorted(ranked, key=lambda entry: entry[:2])]
+        return cls.of(schema, classes, rules, _snap(fitted["intercept"], grid))
+
+    def truncated(self, k: int) -> "Model":
+        return self.of(self.schema, self.classes, self.rules[:k], self.intercept)
+
+    def scores(self, matrix: Any, threads: int) -> Floats:
+        """One score a class for each row of an encoded matrix."""
+        return self._evaluate(matrix, self.intercept.tolist(), threads, len(self.classes))
+
+    def values(self, matrix: Any, threads: int) -> Floats:
+        """The value of each rule for each row of an encoded matrix."""
+        return self._evaluate(matrix, None, threads, len(self.rules))
+
+    def with_schema(self, schema: Schema) -> "Model":
+        """The same model, reading matrices that `schema` encoded."""
+        return replace(self, schema=schema)
+
+    def importances(self) -> Floats:
+        totals = np.zeros(len(self.schema.columns))
+        for rule in self.rules:
+            totals[rule.columns] += np.ptp(rule.weights) * rule._deviation / len(rule.columns)
+        return totals / (totals.sum() or 1.0)
+
+    def _evaluate(self, matrix: Any, intercept: Any, threads: int, width: int) -> Floats:
+        rules = [
+            (rule._feature.for_core(self.schema), rule.weights.tolist()) for rule in self.rules
+        ]
+        flat = _core.evaluate(as_table(matrix), rules, intercept, (threads, None, None))
+        result = flat.reshape(matrix.shape[0], width)
+        if any(rule._feature.factors for rule in self.rules) and not np.isfinite(result).all():
+            row = np.argmin(np.isfinite(result).all(axis=1))
+            raise ValueError(f"the values in row {row} of X are so large that a product overflows")
+        return result
+
+
+def _grid(total: float) -> float:
+    """A power of two whose multiples add exactly while the sum stays within `total`.
+
+    Scores made of such weights are the same in any order of addition, and so in SQL too.
+    """
+    return math.ldexp(1.0, max(math.frexp(total)[1] - 48, -1000))
+
+
+def _snap(weights: Sequence[float], grid: float) -> Floats:
+    return np.asarray(np.round(np.array(weights) / grid) * grid + 0.0)

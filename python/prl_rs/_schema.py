@@ -1,0 +1,275 @@
+"""Turns a user's X into the numbers that Rust reads, in the same way at fit and at prediction."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_array
+
+from prl_rs import _cells
+from prl_rs._cells import Cells
+from prl_rs._types import Array, Table
+
+NUMERIC_KINDS = ("number", "date", "instant")
+CATEGORICAL_KINDS = ("text", "boolean", "code", "label")
+_DESCRIPTIONS = {
+    "number": "numbers",
+    "code": "numbers",
+    "date": "dates",
+    "instant": "dates with a time zone",
+    "text": "text",
+    "boolean": "booleans",
+    "label": "values of mixed types",
+}
+#: What a column of each kind may hold at prediction.
+_ACCEPTED = {
+    "number": ("number", "boolean"),
+    "code": ("number", "boolean", "label"),
+    "boolean": ("boolean", "number"),
+    "date": ("date",),
+    "instant": ("instant",),
+    "text": ("text", "label"),
+    "label": tuple(_DESCRIPTIONS),
+    "empty": tuple(_DESCRIPTIONS),
+}
+KINDS = tuple(_ACCEPTED)
+_UNSEEN = -1.0
+
+
+@dataclass(frozen=True)
+class Column:
+    """A "code" is a number that stands for a category; other kinds are those of `Cells`."""
+
+    name: str
+    kind: str
+    categories: tuple[Any, ...] = ()
+
+    def encode(self, cells: Cells) -> Array:
+        if self.kind == "empty":
+            return np.full(len(cells.values), np.nan)
+        if cells.kind != "empty" and cells.kind not in _ACCEPTED[self.kind]:
+            present = [(row, x) for row, x in enumerate(cells.labels()) if x is not None]
+            if present:
+                row, cell = _cells.stray_cell(cells.labels()) or present[0]
+                raise ValueError(
+                    f"column {self.name!r} held {_DESCRIPTIONS[self.kind]} in training, but now "
+                    f"holds {_DESCRIPTIONS[cells.kind]}, such as {cell!r} in row {row}"
+                )
+        if self.kind in NUMERIC_KINDS:
+            return np.asarray(cells.values, dtype=np.float64)
+        codes = {label: float(code) for code, label in enumerate(self.categories)} | {None: np.nan}
+        return np.array([codes.get(label, _UNSEEN) for label in cells.labels()])
+
+
+class Source:
+    """X with its shape checked: a frame, a dense array or a sparse matrix."""
+
+    def __init__(self, X: Any) -> None:
+        self.names: list[str] | None = None
+        self.frame: Any = None
+        self.array: Any = None
+        if nw.dependencies.is_into_dataframe(X):
+            self._from_frame(X)
+        else:
+            if isinstance(X, np.ma.MaskedArray):
+                X = np.where(np.ma.getmaskarray(X), None, X.data)
+            # NumPy would turn the numbers of a list into text if any cell were text.
+            if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
+                X = np.array(X, dtype=object)
+            self.array = check_array(X, "csc", dtype=None, ensure_all_finite=False, input_name="X")
+        self.n_rows, self.n_columns = (self.array if self.frame is None else self.frame).shape
+        if not self.n_rows or not self.n_columns:
+            raise ValueError(f"X is empty: it has {self.n_rows} rows and {self.n_columns} columns")
+
+    def _from_frame(self, X: Any) -> None:
+        labels = list(X.column_names if hasattr(type(X), "column_names") else X.columns)
+        if labels != list(range(len(labels))):
+            self.names = [str(label) for label in labels]
+            if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
+                raise ValueError(f"X has more than one column named {repeated[0]!r}")
+        self.frame = nw.from_native(X, eager_only=True)
+
+    @property
+    def is_numeric_array(self) -> bool:
+        return self.frame is None and self.array.dtype.kind in "biuf"
+
+    def cells(self, names: Sequence[str]) -> Iterable[Cells]:
+        if self.frame is not None:
+            return map(_cells.from_series, self.frame.iter_columns(), names)
+        if sparse.issparse(self.array):
+            raise ValueError("a sparse X cannot hold categorical columns or dates")
+        return map(_cells.from_array, self.array.T, names)
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The columns of the training data. Without `named`, their names are x0, x1 and so on."""
+
+    columns: tuple[Column, ...]
+    named: bool
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @classmethod
+    def learn(cls, source: Source, categorical: Any, kept: Array) -> tuple["Schema", Any]:
+        """The schema of the `kept` rows, and all of `source` encoded by it."""
+        names = source.names or [f"x{index}" for index in range(source.n_columns)]
+        listed = set() if _is_default(categorical) else _positions(categorical, names)
+        if source.is_numeric_array and not listed:
+            schema = cls(tuple(Column(name, "number") for name in names), named=False)
+            return schema, schema._finite(source.array)
+        all_cells = list(source.cells(names))
+        columns = tuple(
+            _learn_column(name, cells, index in listed, kept)
+            for index, (name, cells) in enumerate(zip(names, all_cells, strict=True))
+        )
+        schema = cls(columns, named=source.names is not None)
+        return schema, schema._stack(all_cells)
+
+    def encode(self, X: Any) -> Any:
+        source = Source(X)
+        self._check_names(source)
+        if source.is_numeric_array and all(column.kind == "number" for column in self.columns):
+            return self._finite(source.array)
+        return self._stack(list(source.cells(self.names)))
+
+    def with_categories(self, wanted: dict[int, Iterable[Any]]) -> "Schema":
+        """Knowing only the categories in `wanted`, so that a model holds no others."""
+        columns = (
+            replace(column, categories=sorted_labels(wanted.get(index, ())))
+            if column.kind in CATEGORICAL_KINDS
+            else column
+            for index, column in enumerate(self.columns)
+        )
+        return replace(self, columns=tuple(columns))
+
+    def renamed(self, input_features: Any) -> "Schema":
+        names = [str(name) for name in input_features]
+        if len(names) != len(self.columns):
+            raise ValueError(
+                f"input_features should have length equal to number of features "
+                f"({len(self.columns)}), got {len(names)}"
+            )
+        if self.named and names != self.names:
+            raise ValueError("input_features is not equal to feature_names_in_")
+        columns = (replace(c, name=name) for c, name in zip(self.columns, names, strict=True))
+        return replace(self, columns=tuple(columns))
+
+    def _check_names(self, source: Source) -> None:
+        if self.named and source.names is not None and source.names != self.names:
+            missing = sorted(set(self.names) - set(source.names))
+            unseen = sorted(set(source.names) - set(self.names))
+            faults = [
+                f"{what}: {names[:5]}"
+                for what, names in [("missing", missing), ("unseen", unseen)]
+                if names
+            ]
+            raise ValueError(
+                "The feature names should match those that were passed during fit; "
+                + ("; ".join(faults) or f"they must be in the same order, {self.names[:5]} first")
+            )
+        if source.n_columns != len(self.columns):
+            raise ValueError(
+                f"X has {source.n_columns} features, but PRLClassifier is expecting "
+                f"{len(self.columns)} features as input"
+            )
+        if self.named and source.names is None:
+            message = "X does not have valid feature names, so its columns are matched by position"
+            warnings.warn(message, UserWarning, stacklevel=5)
+
+    def _stack(self, all_cells: list[Cells]) -> Any:
+        single = all(getattr(cells.values, "dtype", None) == np.float32 for cells in all_cells)
+        shape = len(all_cells[0].values), len(all_cells)
+        matrix = np.empty(shape, np.float32 if single else np.float64, order="F")
+        for index, (column, cells) in enumerate(zip(self.columns, all_cells, strict=True)):
+            matrix[:, index] = column.encode(cells)
+        return self._finite(matrix)
+
+    def _finite(self, matrix: Any) -> Any:
+        """`matrix` as floats in a layout that Rust reads, copied only if it must be."""
+        if sparse.issparse(matrix):
+            matrix = sparse.csc_array(matrix, dtype=np.float64, copy=True)
+            matrix.sum_duplicates()
+            values = matrix.data
+        else:
+            dtype = np.float32 if matrix.dtype == np.float32 else np.float64
+            values = matrix = np.require(matrix, dtype, "AF" if matrix.flags.f_contiguous else "AC")
+        # Unlike `isinf`, these make no array of the input's shape.
+        ends = [extreme.reduce(values, axis=None, initial=0) for extreme in (np.fmin, np.fmax)]
+        if np.isinf(ends).any():
+            rows, columns = (abs(matrix) == np.inf).nonzero()
+            raise ValueError(
+                f"column {self.columns[columns[0]].name!r} holds an infinity in row {rows[0]}; "
+                "use NaN for a missing value"
+            )
+        return matrix
+
+
+def as_table(matrix: Any) -> Table:
+    """An encoded matrix in the form that the core takes."""
+    if not sparse.issparse(matrix):
+        return np.asarray(matrix)
+    starts, rows = matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32)
+    return starts, rows, matrix.data, matrix.shape[0]
+
+
+def sorted_labels(labels: Iterable[Any]) -> tuple[Any, ...]:
+    """Distinct labels in an order that does not depend on the rows, even if their types differ."""
+
+    def key(label: Any) -> tuple[int, Any]:
+        return (0, label) if isinstance(label, int | float) else (1, str(label))
+
+    return tuple(sorted(set(labels) - {None}, key=key))
+
+
+def position(column: Any, names: Sequence[str], parameter: str) -> int:
+    """The position of a column that is given by name or by number."""
+    if isinstance(column, str) and column in names:
+        return names.index(column)
+    if isinstance(column, Integral) and 0 <= int(column) < len(names):
+        return int(column)
+    raise ValueError(f"{parameter} names {column!r}, which is not a column of X")
+
+
+def _is_default(categorical: Any) -> bool:
+    return categorical is None or (isinstance(categorical, str) and categorical == "from_dtype")
+
+
+def _positions(categorical: Any, names: Sequence[str]) -> set[int]:
+    if isinstance(categorical, str) or not isinstance(categorical, Iterable):
+        raise ValueError(
+            'categorical_features must be "from_dtype" or a list of names, positions or flags, '
+            f"got {categorical!r}"
+        )
+    listed = list(categorical)
+    if listed and all(isinstance(entry, bool | np.bool_) for entry in listed):
+        if len(listed) != len(names):
+            raise ValueError(
+                f"categorical_features has {len(listed)} flags for {len(names)} columns"
+            )
+        return {index for index, chosen in enumerate(listed) if chosen}
+    return {position(entry, names, "categorical_features") for entry in listed}
+
+
+def _learn_column(name: str, cells: Cells, listed: bool, kept: Array) -> Column:
+    categorical = listed or cells.declared
+    if cells.kind == "empty" or (cells.kind in NUMERIC_KINDS and not categorical):
+        return Column(name, cells.kind)
+    labels = cells.labels()
+    if not kept.all():
+        labels = [label if keep else None for label, keep in zip(labels, kept, strict=True)]
+    if not categorical and cells.kind != "boolean" and (stray := _cells.stray_cell(labels)):
+        raise ValueError(
+            f"column {name!r} is mostly numbers but is stored as text: row {stray[0]} holds "
+            f"{stray[1]!r}. Convert it to numbers, or list it in categorical_features"
+        )
+    kind = {"number": "code", "date": "label", "instant": "label"}.get(cells.kind, cells.kind)
+    return Column(name, kind, sorted_labels(labels))

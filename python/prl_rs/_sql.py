@@ -1,0 +1,132 @@
+"""A model as one SQL query. Every name and text value is quoted by sqlglot."""
+
+import datetime as dt
+import math
+from decimal import Decimal
+from typing import Any
+
+from prl_rs import _cells, _checks
+from prl_rs._model import Model
+from prl_rs._rules import Condition, Feature
+from prl_rs._schema import Column
+
+#: Terms in one bracket. A longer chain of additions exceeds the depth that parsers allow.
+_CHAIN = 200
+
+
+def query(model: Model, table: Any, dialect: Any, keep: Any) -> str:
+    dialect = _checks.choice("dialect", dialect, ("sqlite", "duckdb", "postgres", "postgresql"))
+    writer = _Writer(model, dialect.removesuffix("ql") if dialect == "postgresql" else dialect)
+    source = ".".join(map(writer.name, _names("table", table)))
+    kept = _names("keep", keep) if keep else []
+    # Kept columns travel under numbers, so that no name of the user's can clash with a score's.
+    inner = [f"t.{writer.name(name)} AS keep_{k}" for k, name in enumerate(kept)]
+    outer = [f"keep_{k} AS {writer.name(name)}" for k, name in enumerate(kept)]
+    labels = [writer.literal(_cells.plain(label)) for label in model.classes]
+    if len(labels) == 2:
+        inner.append(f"{writer.score(1, 2.0)} AS score")
+        outer.append(f"CASE WHEN score > 0 THEN {labels[1]} ELSE {labels[0]} END AS prediction")
+    else:
+        scores = [f"score_{c}" for c in range(len(labels))]
+        inner += [f"{writer.score(c, 1.0)} AS {score}" for c, score in enumerate(scores)]
+        cases = [
+            f"WHEN {' AND '.join(f'{score} >= {later}' for later in scores[c + 1 :])} THEN {labels[c]}"
+            for c, score in enumerate(scores[:-1])
+        ]
+        outer.append(
+            "\n    ".join(["CASE", *cases, f"ELSE {labels[-1]}"]) + "\n  END AS prediction"
+        )
+    inner_list, outer_list = ",\n    ".join(inner), ",\n  ".join(outer)
+    return f"SELECT\n  {outer_list}\nFROM (\n  SELECT\n    {inner_list}\n  FROM {source} AS t\n) AS scores"
+
+
+def _names(parameter: str, value: Any) -> list[str]:
+    names = list(value) if isinstance(value, list | tuple) else [value]
+    if not names or not all(isinstance(name, str) and name for name in names):
+        raise ValueError(f"{parameter} must be a name or a tuple of names, got {value!r}")
+    return names
+
+
+class _Writer:
+    def __init__(self, model: Model, dialect: str) -> None:
+        self.model, self.dialect = model, dialect
+        self.exp = _checks.extra("sqlglot.expressions", "sql")
+
+    def name(self, name: str) -> str:
+        return self._quoted(self.exp.to_identifier(name, quoted=True), name)
+
+    def literal(self, value: Any) -> str:
+        if isinstance(value, bool):
+            return "TRUE" if value else "FALSE"
+        if isinstance(value, int | Decimal):
+            return str(value)
+        if isinstance(value, float):
+            return self._double(value)
+        if not isinstance(value, str | dt.date):
+            raise TypeError(f"SQL cannot hold the label {value!r}")
+        return self._quoted(self.exp.Literal.string(str(value)), str(value))
+
+    def score(self, label: int, factor: float) -> str:
+        terms = [self._double(factor * self.model.intercept[label])]
+        weighted = ((rule._feature, factor * rule.weights[label]) for rule in self.model.rules)
+        terms += [self._term(feature, weight) for feature, weight in weighted if weight]
+        chains = ["\n    + ".join(terms[k : k + _CHAIN]) for k in range(0, len(terms), _CHAIN)]
+        return chains[0] if len(chains) == 1 else "\n    + ".join(f"({chain})" for chain in chains)
+
+    def _quoted(self, expression: Any, text: str) -> str:
+        if "\0" in text:
+            raise ValueError(f"SQL cannot hold the null character in {text!r}")
+        return str(expression.sql(dialect=self.dialect))
+
+    def _double(self, value: float) -> str:
+        """Without an exponent DuckDB reads a decimal, and PostgreSQL always does."""
+        text = repr(float(value))
+        if self.dialect == "postgres":
+            return f"({text})::float8"
+        return text if "e" in text or self.dialect == "sqlite" else f"{text}e0"
+
+    def _term(self, feature: Feature, weight: float) -> str:
+        value = self._double(weight)
+        if feature.factors:
+            product = " * ".join(self._cell(self.model.schema.columns[c]) for c in feature.factors)
+            value = f"COALESCE({product}, 0) * {value}"
+        tests = " AND ".join(map(self._test, feature.conditions))
+        return f"CASE WHEN {tests} THEN {value} ELSE 0 END" if tests else value
+
+    def _cell(self, column: Column) -> str:
+        # Qualified, because SQLite takes a quoted name that it cannot find for text.
+        cell = f"t.{self.name(column.name)}"
+        if self.dialect == "sqlite":
+            wrappers = {
+                "number": "CAST({} AS REAL)",
+                "date": "julianday({})",
+                "instant": "julianday({})",
+            }
+            return wrappers.get(column.kind, "{}").format(cell)
+        # Elsewhere NaN is a value above all others, and an enum refuses a label that it lacks.
+        wrappers = {"number": "NULLIF({}::float8, 'NaN')", "text": "{}::text"}
+        return wrappers.get(column.kind, "{}").format(cell)
+
+    def _threshold(self, value: float, column: Column) -> str:
+        if column.kind == "number":
+            return self._double(value)
+        moment = _cells.date_of(value).isoformat(" ")
+        if self.dialect == "sqlite":
+            return f"julianday('{moment}')"
+        return f"TIMESTAMP '{moment}'" if column.kind == "date" else f"TIMESTAMPTZ '{moment}+00'"
+
+    def _test(self, condition: Condition) -> str:
+        column = self.model.schema.columns[condition.column]
+        cell = self._cell(column)
+        if condition.labels == ():
+            return f"{cell} IS NOT NULL" if condition.excluded else f"{cell} IS NULL"
+        if condition.labels is None:
+            test = " AND ".join(
+                f"{cell} {sign}{'=' * closed} {self._threshold(value, column)}"
+                for (value, closed), sign in ((condition.low, ">"), (condition.high, "<"))
+                if math.isfinite(value)
+            )
+        else:
+            labels = ", ".join(map(self.literal, condition.labels))
+            test = f"{cell} {'NOT IN' if condition.excluded else 'IN'} ({labels})"
+        return f"({test} OR {cell} IS NULL)" if condition.missing else test

@@ -1,0 +1,105 @@
+"""Checks the labels and weights of a classification, and codes them for Rust."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from sklearn.utils import column_or_1d
+
+from prl_rs import _cells, _checks
+from prl_rs._types import Array, Floats
+
+MAX_CLASSES = 10_000
+
+
+@dataclass(frozen=True)
+class Targets:
+    """Rows of weight 0 have code 0, and no say in `classes`."""
+
+    classes: Array
+    codes: Array
+    weights: Floats
+
+    @classmethod
+    def read(cls, y: Any, sample_weight: Any, class_weight: Any, n_rows: int) -> "Targets":
+        labels = _labels(y, n_rows)
+        weights = _weights(sample_weight, n_rows)
+        kept = weights > 0
+        classes, kept_codes = _distinct(labels[kept])
+        if len(classes) < 2:
+            raise ValueError(f"y has only one class, {classes.tolist()[0]!r}; two are needed")
+        if len(classes) > MAX_CLASSES:
+            raise ValueError(
+                f"y has {len(classes):,} classes; at most {MAX_CLASSES:,} are supported"
+            )
+        codes = np.zeros(n_rows, dtype=np.uint32)
+        codes[kept] = kept_codes
+        if class_weight is not None:
+            factors = _class_factors(class_weight, classes, np.bincount(codes, weights), labels)
+            return cls.read(labels, weights * factors[codes], None, n_rows)
+        return cls(classes, codes, weights)
+
+
+def _labels(y: Any, n_rows: int) -> Array:
+    if y is None:
+        raise ValueError("PRLClassifier requires y to be passed, but the target y is None")
+    if nw.dependencies.is_into_series(y):
+        # NumPy conversion would turn nullable integers and booleans into floats or objects.
+        series = nw.from_native(y, series_only=True)
+        y = [None] * len(series) if series.null_count() == len(series) else series.to_numpy()
+    if isinstance(y, list | tuple) and len(set(map(type, y))) > 1 and str in set(map(type, y)):
+        y = np.array(y, dtype=object)
+    labels: Array = column_or_1d(np.asarray(y), warn=True)
+    if len(labels) != n_rows:
+        raise ValueError(f"X has {n_rows} rows but y has {len(labels)}")
+    objects = labels.dtype == object
+    missing = [_cells.is_missing(x) for x in labels] if objects else labels != labels
+    if np.any(missing):
+        raise ValueError(f"y is missing (NaN) in row {np.argmax(missing)}")
+    if labels.dtype.kind == "f" and not np.isfinite(labels).all():
+        raise ValueError(f"y holds an infinity in row {np.argmax(np.isinf(labels))}")
+    if labels.dtype.kind == "f" and (labels % 1 != 0).any():
+        raise ValueError("Unknown label type: continuous. y must hold classes, not measurements")
+    return labels
+
+
+def _distinct(labels: Array) -> tuple[Array, Array]:
+    if labels.dtype != object:
+        return np.unique(labels, return_inverse=True)
+    distinct = set(labels)
+    try:
+        ordered = sorted(distinct)
+    except TypeError:
+        ordered = sorted(distinct, key=repr)
+    codes = {label: code for code, label in enumerate(ordered)}
+    return np.fromiter(ordered, dtype=object), np.array([codes[label] for label in labels])
+
+
+def _weights(sample_weight: Any, n_rows: int) -> Floats:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = np.array(np.asarray(sample_weight), dtype=np.float64)
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows")
+    if (bad := ~((weights >= 0) & (weights <= 1e200))).any():
+        row = np.argmax(bad)
+        raise ValueError(f"sample_weight must be from 0 to 1e200, but row {row} has {weights[row]}")
+    if weights.max() < 1e-200:
+        raise ValueError("all sample weights are zero; at least one weight must be positive")
+    return weights
+
+
+def _class_factors(class_weight: Any, classes: Array, totals: Floats, labels: Array) -> Floats:
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        return np.asarray(totals.mean() / totals)
+    if not isinstance(class_weight, dict):
+        raise ValueError(f'class_weight must be None, "balanced" or a dict, got {class_weight!r}')
+    # A fold may lack a rare class, so a spare key is a fault only if some class has no key.
+    unknown = set(class_weight) - set(labels.tolist())
+    if unknown and not set(classes.tolist()) <= set(class_weight):
+        raise ValueError(f"class_weight names {unknown.pop()!r}, which is not a class in y")
+    factors = (class_weight.get(label, 1.0) for label in classes.tolist())
+    return np.array([_checks.number("class_weight", factor, zero=True) for factor in factors])

@@ -1,0 +1,9 @@
+//! The input: a table of numbers, what is known about its rows, and the merged form that trains.
+
+mod dataset;
+mod table;
+mod targets;
+
+pub use dataset::Dataset;
+pub use table::{Dense, Sparse, Table};
+pub use targets::{Labels, Preference, Targets};

@@ -1,0 +1,231 @@
+//! A table of numbers, dense or sparse, borrowed or owned. NaN is a missing value, and a
+//! category is its code, counted from 0.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::error::{Result, ensure, try_vec};
+use crate::{parallel, rng};
+
+/// Contiguous values, by rows or by columns.
+pub struct Dense<'a, T: Clone> {
+    /// All cells.
+    pub values: Cow<'a, [T]>,
+    /// Whether the cells of a row lie side by side.
+    pub by_rows: bool,
+}
+
+/// Compressed sparse columns, with the rows of each column in rising order.
+pub struct Sparse<'a> {
+    /// Where each column starts, and where the last one ends.
+    pub starts: Cow<'a, [u64]>,
+    /// The row of each stored cell.
+    pub rows: Cow<'a, [u32]>,
+    /// Its value.
+    pub values: Cow<'a, [f64]>,
+}
+
+enum Cells<'a> {
+    Single(Dense<'a, f32>),
+    Double(Dense<'a, f64>),
+    Sparse(Sparse<'a>),
+}
+
+/// The rows to learn from or to score.
+pub struct Table<'a> {
+    cells: Cells<'a>,
+    n_rows: usize,
+    n_columns: usize,
+}
+
+impl<T: Copy + Default + Into<f64> + Send + Sync> Dense<'_, T> {
+    fn read(
+        &self,
+        (n_rows, n_columns): (usize, usize),
+        column: usize,
+        rows: Range<usize>,
+    ) -> Vec<f64> {
+        if self.by_rows {
+            rows.map(|row| self.values[row * n_columns + column].into()).collect()
+        } else {
+            self.values[column * n_rows..][rows].iter().map(|&value| value.into()).collect()
+        }
+    }
+
+    fn select(
+        &self,
+        (n_rows, n_columns): (usize, usize),
+        rows: &[u32],
+    ) -> Result<Dense<'static, T>> {
+        // A group of columns spans whole cache lines of a row-major source.
+        const GROUP: usize = 16;
+        let (row_step, column_step) = if self.by_rows { (n_columns, 1) } else { (1, n_rows) };
+        let mut values = try_vec(rows.len() as u128 * n_columns as u128, "the training table")?;
+        parallel::for_chunks(&mut values, GROUP * rows.len(), |first, part| {
+            let columns = first / rows.len()..(first + part.len()) / rows.len();
+            for (position, &row) in rows.iter().enumerate() {
+                for (offset, column) in columns.clone().enumerate() {
+                    part[offset * rows.len() + position] =
+                        self.values[row as usize * row_step + column * column_step];
+                }
+            }
+        });
+        Ok(Dense { values: values.into(), by_rows: false })
+    }
+}
+
+impl Sparse<'_> {
+    fn column(&self, column: usize) -> (&[u32], &[f64]) {
+        let span = self.starts[column] as usize..self.starts[column + 1] as usize;
+        (&self.rows[span.clone()], &self.values[span])
+    }
+
+    fn select(&self, n_rows: usize, selected: &[u32]) -> Sparse<'static> {
+        let mut positions = vec![None; n_rows];
+        selected
+            .iter()
+            .zip(0..)
+            .for_each(|(&row, position)| positions[row as usize] = Some(position));
+        let (mut starts, mut cells) = (vec![0], Vec::<(u32, f64)>::new());
+        for column in 0..self.starts.len() - 1 {
+            let (rows, values) = self.column(column);
+            let first = cells.len();
+            cells.extend(
+                rows.iter().zip(values).filter_map(|(&i, &x)| Some((positions[i as usize]?, x))),
+            );
+            cells[first..].sort_unstable_by_key(|cell| cell.0);
+            starts.push(cells.len() as u64);
+        }
+        let (rows, values): (Vec<_>, Vec<_>) = cells.into_iter().unzip();
+        Sparse { starts: starts.into(), rows: rows.into(), values: values.into() }
+    }
+}
+
+impl<'a> Table<'a> {
+    /// A dense table of `f32`.
+    pub fn single(dense: Dense<'a, f32>, n_rows: usize, n_columns: usize) -> Self {
+        assert_eq!(dense.values.len(), n_rows * n_columns);
+        Self { cells: Cells::Single(dense), n_rows, n_columns }
+    }
+
+    /// A dense table of `f64`.
+    pub fn double(dense: Dense<'a, f64>, n_rows: usize, n_columns: usize) -> Self {
+        assert_eq!(dense.values.len(), n_rows * n_columns);
+        Self { cells: Cells::Double(dense), n_rows, n_columns }
+    }
+
+    /// A sparse table, after a check of its structure.
+    pub fn sparse(sparse: Sparse<'a>, n_rows: usize) -> Result<Self> {
+        let stored = sparse.rows.len().min(sparse.values.len()) as u64;
+        let n_columns = sparse.starts.len().saturating_sub(1);
+        let ordered = |rows: &[u32]| {
+            rows.is_sorted_by(|a, b| a < b)
+                && rows.last().is_none_or(|&row| (row as usize) < n_rows)
+        };
+        ensure!(
+            sparse.starts.is_sorted()
+                && sparse.starts.last().is_some_and(|&end| end <= stored)
+                && (0..n_columns).all(|column| ordered(sparse.column(column).0)),
+            "the sparse matrix is malformed: its indices are out of order or out of range"
+        );
+        Ok(Self { cells: Cells::Sparse(sparse), n_rows, n_columns })
+    }
+
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        self.n_rows
+    }
+
+    /// The number of columns.
+    pub fn n_columns(&self) -> usize {
+        self.n_columns
+    }
+
+    /// Every row.
+    pub fn rows(&self) -> Range<usize> {
+        0..self.n_rows
+    }
+
+    /// One cell.
+    pub fn cell(&self, row: usize, column: usize) -> f64 {
+        let at = |by_rows| {
+            if by_rows { row * self.n_columns + column } else { column * self.n_rows + row }
+        };
+        match &self.cells {
+            Cells::Single(dense) => dense.values[at(dense.by_rows)].into(),
+            Cells::Double(dense) => dense.values[at(dense.by_rows)],
+            Cells::Sparse(sparse) => {
+                let (rows, values) = sparse.column(column);
+                rows.binary_search(&(row as u32)).map_or(0.0, |k| values[k])
+            }
+        }
+    }
+
+    /// Part of one column.
+    pub fn read(&self, column: usize, rows: Range<usize>) -> Cow<'_, [f64]> {
+        let shape = (self.n_rows, self.n_columns);
+        match &self.cells {
+            Cells::Double(dense) if !dense.by_rows => {
+                dense.values[column * self.n_rows..][rows].into()
+            }
+            Cells::Double(dense) => dense.read(shape, column, rows).into(),
+            Cells::Single(dense) => dense.read(shape, column, rows).into(),
+            Cells::Sparse(sparse) => {
+                let (stored, values) = sparse.column(column);
+                let at = |row: usize| stored.partition_point(|&i| (i as usize) < row);
+                let mut result = vec![0.0; rows.len()];
+                for k in at(rows.start)..at(rows.end) {
+                    result[stored[k] as usize - rows.start] = values[k];
+                }
+                result.into()
+            }
+        }
+    }
+
+    /// The cells of a column that are not zero, with their rows. Missing cells are among them.
+    pub fn nonzeros(&self, column: usize) -> Vec<(u32, f64)> {
+        let stored = |cell: &(u32, f64)| cell.1 != 0.0;
+        if let Cells::Sparse(sparse) = &self.cells {
+            let (rows, values) = sparse.column(column);
+            return rows.iter().copied().zip(values.iter().copied()).filter(stored).collect();
+        }
+        (0..).zip(self.read(column, self.rows()).iter().copied()).filter(stored).collect()
+    }
+
+    /// A copy of distinct rows, stored by columns.
+    pub fn select(&self, rows: &[u32]) -> Result<Table<'static>> {
+        let shape = (self.n_rows, self.n_columns);
+        let cells = match &self.cells {
+            Cells::Single(dense) => Cells::Single(dense.select(shape, rows)?),
+            Cells::Double(dense) => Cells::Double(dense.select(shape, rows)?),
+            Cells::Sparse(sparse) => Cells::Sparse(sparse.select(self.n_rows, rows)),
+        };
+        Ok(Table { cells, n_rows: rows.len(), n_columns: self.n_columns })
+    }
+
+    /// A hash of each row's content, the same for every storage.
+    pub fn fingerprints(&self) -> Vec<u64> {
+        let add = |hash: &mut u64, salt: u64, x: f64| {
+            let bits = if x.is_nan() { u64::MAX } else { x.to_bits() };
+            *hash = hash.wrapping_add(if x == 0.0 { 0 } else { rng::mix(salt, bits) });
+        };
+        let salt = |column: usize| rng::mix(1, column as u64);
+        let mut hashes = vec![0; self.n_rows];
+        if matches!(self.cells, Cells::Sparse(_)) {
+            for column in 0..self.n_columns {
+                for (row, x) in self.nonzeros(column) {
+                    add(&mut hashes[row as usize], salt(column), x);
+                }
+            }
+        } else {
+            parallel::for_chunks(&mut hashes, 512, |first, hashes| {
+                for column in 0..self.n_columns {
+                    let (salt, values) =
+                        (salt(column), self.read(column, first..first + hashes.len()));
+                    hashes.iter_mut().zip(&*values).for_each(|(hash, &x)| add(hash, salt, x));
+                }
+            });
+        }
+        hashes
+    }
+}

@@ -1,0 +1,148 @@
+//! One test on one column.
+
+use crate::bitset::Bitset;
+use crate::kernels::masked;
+
+/// The end of an interval; an infinite value is no end.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bound {
+    /// The threshold.
+    pub value: f64,
+    /// Whether the threshold itself is inside.
+    pub closed: bool,
+}
+
+impl Bound {
+    /// No lower end.
+    pub const LOWEST: Self = Self { value: f64::NEG_INFINITY, closed: true };
+    /// No upper end.
+    pub const HIGHEST: Self = Self { value: f64::INFINITY, closed: true };
+
+    /// As a lower end, the least number inside.
+    pub fn least(self) -> f64 {
+        if self.closed { self.value } else { self.value.next_up() }
+    }
+
+    /// As an upper end, the greatest number inside.
+    pub fn greatest(self) -> f64 {
+        if self.closed { self.value } else { self.value.next_down() }
+    }
+}
+
+/// What a value that is not missing must satisfy.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Test {
+    /// A numeric interval.
+    Between {
+        /// Its lower end.
+        low: Bound,
+        /// Its upper end.
+        high: Bound,
+    },
+    /// One of these sorted category codes. With none, no value passes, in a column of any kind.
+    In(Vec<u32>),
+    /// None of these sorted category codes. With none, every value passes.
+    NotIn(Vec<u32>),
+}
+
+impl Test {
+    /// `x ≤ value`.
+    pub fn at_most(value: f64) -> Self {
+        Self::Between { low: Bound::LOWEST, high: Bound { value, closed: true } }
+    }
+
+    /// `x ≥ value` if `closed`, else `x > value`.
+    pub fn above(value: f64, closed: bool) -> Self {
+        Self::Between { low: Bound { value, closed }, high: Bound::HIGHEST }
+    }
+
+    /// `x = value`.
+    pub fn equal(value: f64) -> Self {
+        let end = Bound { value, closed: true };
+        Self::Between { low: end, high: end }
+    }
+}
+
+/// A test on a column.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Condition {
+    /// The column.
+    pub column: usize,
+    /// The test.
+    pub test: Test,
+    /// Whether a missing value passes.
+    pub missing: bool,
+}
+
+impl Condition {
+    /// The length of each category after the first in a set, and of "or missing".
+    pub const EXTRA_LENGTH: f64 = 0.25;
+
+    /// The rows of `values` that pass.
+    pub fn cover(&self, values: &[f64]) -> Bitset {
+        let between = |low, high, missing| {
+            Bitset::from_words(masked::between(values, low, high, missing), values.len())
+        };
+        // The rows that have none of `codes`.
+        let outside = |codes: &[u32], missing: bool| {
+            let mut rows = between(f64::NEG_INFINITY, f64::INFINITY, missing);
+            for run in codes.chunk_by(|a, b| b.checked_sub(1) == Some(*a)) {
+                rows.intersect(
+                    &between(run[0].into(), run[run.len() - 1].into(), false).complement(),
+                );
+            }
+            rows
+        };
+        match &self.test {
+            Test::Between { low, high } => between(low.least(), high.greatest(), self.missing),
+            Test::In(codes) => outside(codes, !self.missing).complement(),
+            Test::NotIn(codes) => outside(codes, self.missing),
+        }
+    }
+
+    /// 2 for a range with two different ends, else 1.
+    pub fn degree(&self) -> usize {
+        match self.test {
+            Test::Between { low, high } if low != high => {
+                usize::from(low.value.is_finite() && high.value.is_finite()) + 1
+            }
+            _ => 1,
+        }
+    }
+
+    /// See [`super::Feature::length`].
+    pub fn length(&self) -> f64 {
+        let items = match &self.test {
+            Test::Between { .. } => 1,
+            Test::In(codes) | Test::NotIn(codes) => codes.len(),
+        };
+        let extra = (items + usize::from(self.missing)).saturating_sub(1);
+        self.degree() as f64 + Self::EXTRA_LENGTH * extra as f64
+    }
+
+    /// Narrows this condition to the values that also pass `other`, on the same column.
+    pub(super) fn intersect(&mut self, other: Self) {
+        use Test::{Between, In, NotIn};
+        self.missing &= other.missing;
+        self.test = match (self.test.clone(), other.test) {
+            (Between { low, high }, Between { low: other_low, high: other_high }) => {
+                let low = if other_low.least() > low.least() { other_low } else { low };
+                let high = if other_high.greatest() < high.greatest() { other_high } else { high };
+                if low.least() <= high.greatest() { Between { low, high } } else { In(Vec::new()) }
+            }
+            (In(a), In(b)) => In(a.into_iter().filter(|code| b.contains(code)).collect()),
+            (In(a), NotIn(b)) | (NotIn(b), In(a)) => {
+                In(a.into_iter().filter(|code| !b.contains(code)).collect())
+            }
+            (NotIn(mut a), NotIn(b)) => {
+                a.extend(b);
+                a.sort_unstable();
+                a.dedup();
+                NotIn(a)
+            }
+            // On a numeric column a set is empty, and stands for "missing" or "not missing".
+            (In(none), Between { .. }) | (Between { .. }, In(none)) => In(none),
+            (NotIn(_), range) | (range, NotIn(_)) => range,
+        };
+    }
+}

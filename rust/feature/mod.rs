@@ -1,0 +1,110 @@
+//! Features: what a column of the game, and a line of the printed model, computes from a row.
+
+mod condition;
+pub mod decimal;
+mod tidy;
+
+use std::ops::Range;
+
+pub use condition::{Bound, Condition, Test};
+
+use crate::bitset::Bitset;
+use crate::data::Table;
+use crate::kernels::masked;
+
+/// A product of numeric columns where all conditions hold, and 0 elsewhere.
+///
+/// A rule has no factors, a monomial over numeric columns no conditions, and the bias neither.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Feature {
+    /// At most one for each column, in column order.
+    pub conditions: Vec<Condition>,
+    /// In rising order, a column once for each power. A missing factor makes the feature 0.
+    pub factors: Vec<usize>,
+}
+
+impl Feature {
+    /// The conjunction of `conditions`.
+    pub fn rule(conditions: impl IntoIterator<Item = Condition>) -> Self {
+        conditions.into_iter().fold(Self::default(), Self::and)
+    }
+
+    /// This feature, restricted to the rows that meet `condition`.
+    pub fn and(mut self, condition: Condition) -> Self {
+        match self.conditions.binary_search_by_key(&condition.column, |held| held.column) {
+            Ok(at) => self.conditions[at].intersect(condition),
+            Err(at) => self.conditions.insert(at, condition),
+        }
+        self
+    }
+
+    /// This feature times a numeric column.
+    pub fn times(mut self, column: usize) -> Self {
+        self.factors.insert(self.factors.partition_point(|&held| held < column), column);
+        self
+    }
+
+    /// Whether it is 1 on every row.
+    pub fn is_bias(&self) -> bool {
+        self.degree() == 0
+    }
+
+    /// Comparisons and factors; a range with two ends counts twice.
+    pub fn degree(&self) -> usize {
+        self.conditions.iter().map(Condition::degree).sum::<usize>() + self.factors.len()
+    }
+
+    /// How much there is to read: the degree, and a little for each further listed category.
+    pub fn length(&self) -> f64 {
+        self.conditions.iter().map(Condition::length).sum::<f64>() + self.factors.len() as f64
+    }
+
+    /// The columns that it reads.
+    pub fn columns(&self) -> impl Iterator<Item = usize> {
+        self.conditions.iter().map(|condition| condition.column).chain(self.factors.iter().copied())
+    }
+
+    /// The rows that meet all conditions, counted from the first of `rows`.
+    pub fn cover(&self, table: &Table, rows: Range<usize>) -> Bitset {
+        let mut cover = Bitset::full(rows.len());
+        for condition in &self.conditions {
+            cover.intersect(&condition.cover(&table.read(condition.column, rows.clone())));
+        }
+        cover
+    }
+
+    /// Its value on each of `rows`.
+    pub fn values(&self, table: &Table, rows: Range<usize>) -> Vec<f64> {
+        let mut values = vec![0.0; rows.len()];
+        masked::add(self.cover(table, rows.clone()).words(), &mut values, 1.0);
+        for &column in &self.factors {
+            for (value, x) in values.iter_mut().zip(&*table.read(column, rows.clone())) {
+                let product = *value * x;
+                *value = if product.is_nan() { 0.0 } else { product + 0.0 }; // no negative zero
+            }
+        }
+        values
+    }
+
+    /// Whether the score stays monotonic under a positive weight, and under a negative one.
+    /// `directions` holds 1, -1 or 0 for each column, or is empty.
+    pub fn allowed_signs(&self, directions: &[i8]) -> (bool, bool) {
+        let direction = |column: usize| directions.get(column).copied().unwrap_or(0);
+        let (mut positive, mut negative) = (true, true);
+        let mut rises_with = |direction: i8| {
+            positive &= direction >= 0;
+            negative &= direction <= 0;
+        };
+        for condition in &self.conditions {
+            if let Test::Between { low, high } = condition.test {
+                let direction = direction(condition.column);
+                rises_with(direction * i8::from(low.value.is_finite()));
+                rises_with(-direction * i8::from(high.value.is_finite()));
+            }
+        }
+        self.factors.iter().for_each(|&column| rises_with(direction(column)));
+        // Another factor could be negative, and turn the direction round.
+        let signed = self.factors.len() > 1 && self.columns().any(|column| direction(column) != 0);
+        (positive && !signed, negative && !signed)
+    }
+}

@@ -1,0 +1,326 @@
+//! One penalised logistic model on one set of row weights.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::column::{Column, padded};
+use super::descent::{Coordinate, Penalty, descend};
+use super::loss::{Loss, Softmax};
+use crate::data::{Table, Targets};
+use crate::error::Result;
+use crate::feature::Feature;
+use crate::game::{Arena, Search, Status};
+use crate::generator::{Found, Pricing, Query};
+use crate::model::Model;
+use crate::rng::{self, Rng};
+use crate::{knob, parallel};
+
+/// A column with one weight a label.
+#[derive(Clone)]
+pub struct Term {
+    pub column: Arc<Column>,
+    pub weights: Vec<f64>,
+    signs: (bool, bool),
+}
+
+impl Term {
+    pub fn is_used(&self) -> bool {
+        self.weights.iter().any(|&weight| weight != 0.0)
+    }
+}
+
+#[derive(Clone)]
+pub struct Fit<'a> {
+    pub arena: Arena<'a>,
+    table: &'a Table<'a>,
+    pub loss: Arc<Loss>,
+    pub terms: Vec<Term>,
+    intercept: Vec<f64>,
+    pub softmax: Arc<Softmax>,
+    pub alpha: f64,
+    /// A rare label has small gains, so its weights cost less.
+    label_prices: Vec<f64>,
+    null_loss: f64,
+}
+
+impl<'a> Fit<'a> {
+    /// The model without columns.
+    pub fn new(arena: Arena<'a>, table: &'a Table<'a>, targets: &Targets) -> Self {
+        let loss = Loss::new(targets);
+        let shares: Vec<f64> =
+            loss.targets.label_masses().iter().map(|share| share.max(1e-12)).collect();
+        let log_odds = |share: &f64| if arena.bias { (share / shares[0]).ln() } else { 0.0 };
+        let intercept: Vec<f64> = shares.iter().map(log_odds).collect();
+        let softmax = Softmax::new(intercept.iter().map(|&b| vec![b; table.n_rows()]).collect());
+        let even = 1.0 / shares.len() as f64;
+        let price = |&share: &f64| {
+            (share * (1.0 - share) / (even * (1.0 - even))).max(1e-6).powf(knob!("CLS", 0.5))
+        };
+        let label_prices =
+            if shares.len() == 2 { vec![1.0; 2] } else { shares.iter().map(price).collect() };
+        let null_loss = loss.value(&softmax);
+        let (loss, softmax) = (Arc::new(loss), Arc::new(softmax));
+        Self {
+            arena,
+            table,
+            loss,
+            terms: Vec::new(),
+            intercept,
+            softmax,
+            alpha: 0.0,
+            label_prices,
+            null_loss,
+        }
+    }
+
+    /// The same weights on other rows. Features are tidied first, since a threshold that moved
+    /// afterwards could pass rows that it had not been fitted with.
+    pub fn moved_to(&self, table: &'a Table<'a>, targets: &Targets) -> Result<Self> {
+        let mut fit = Self { alpha: self.alpha, ..Self::new(self.arena, table, targets) };
+        fit.intercept.clone_from(&self.intercept);
+        let columns = parallel::map(self.terms.len(), |k| {
+            let feature = self.terms[k].column.feature.clone().tidied(self.arena.data);
+            if self.arena.watch.is_cancelled() {
+                Ok(None)
+            } else {
+                Column::new(feature, table, &fit.loss.mass, self.arena.bias)
+            }
+        });
+        for (term, column) in self.terms.iter().zip(columns) {
+            fit.terms
+                .extend(column?.map(|column| Term { column: Arc::new(column), ..term.clone() }));
+        }
+        fit.rescore();
+        Ok(fit)
+    }
+
+    /// The labels that have weights. Of two, one is enough.
+    pub fn labels(&self) -> Range<usize> {
+        usize::from(self.intercept.len() == 2)..self.intercept.len()
+    }
+
+    pub fn n_used(&self) -> usize {
+        self.terms.iter().filter(|term| term.is_used()).count()
+    }
+
+    pub fn penalty(&self, term: &Term, label: usize) -> Penalty {
+        let l1 = self.alpha * term.column.price * self.label_prices[label];
+        Penalty { l1, l2: knob!("RIDGE", 2.0) * l1, signs: term.signs }
+    }
+
+    pub fn objective(&self) -> f64 {
+        let penalty = |term: &Term| {
+            self.labels().map(|c| self.penalty(term, c).value(term.weights[c])).sum::<f64>()
+        };
+        self.loss.value(&self.softmax) + self.terms.iter().map(penalty).sum::<f64>()
+    }
+
+    /// The value is what the columns save on the objective; the upper bound adds the duality gap.
+    pub fn status(&self) -> Status {
+        let mut gap = 0.0;
+        for label in self.labels() {
+            let pull = padded(self.loss.pull(&self.softmax, label));
+            let share = |term: &Term| {
+                self.penalty(term, label).gap(term.weights[label], term.column.dot(&pull))
+            };
+            gap += self.terms.iter().map(share).sum::<f64>();
+        }
+        let value = self.null_loss - self.objective();
+        let upper = (value + gap).min(self.null_loss);
+        Status {
+            value,
+            lower: value,
+            upper,
+            columns: self.terms.len(),
+            columns_used: self.n_used(),
+        }
+    }
+
+    /// Recomputes the scores from the weights.
+    pub fn rescore(&mut self) {
+        let n_rows = self.table.n_rows();
+        let scores =
+            parallel::map_sized(self.intercept.len(), n_rows * self.terms.len(), |label| {
+                let mut scores = vec![self.intercept[label]; n_rows];
+                for term in self.terms.iter().filter(|term| term.weights[label] != 0.0) {
+                    term.column.add_to(&mut scores, term.weights[label]);
+                }
+                scores
+            });
+        self.softmax = Arc::new(Softmax::new(scores));
+    }
+
+    /// Newton steps, until one saves less than the share `tol` of the objective.
+    pub fn solve(&mut self, tol: f64, max_steps: usize) {
+        let mut objective = self.objective();
+        for _ in 0..max_steps {
+            let before = objective;
+            objective = self.newton_step(before);
+            if before - objective <= tol * before || self.arena.watch.stop().is_some() {
+                break;
+            }
+        }
+    }
+
+    /// Returns the new objective, which is never higher.
+    fn newton_step(&mut self, objective: f64) -> f64 {
+        let labels = self.labels();
+        // Labels step side by side, blind to each other, and two rivals would overshoot twofold.
+        let damping = if labels.len() > 1 { knob!("DAMP", 1.4) } else { 1.0 };
+        let steps =
+            parallel::map_sized(labels.len(), self.table.n_rows() * self.terms.len(), |k| {
+                let label = labels.start + k;
+                let coordinates: Vec<_> = self
+                    .terms
+                    .iter()
+                    .map(|term| Coordinate {
+                        column: &term.column,
+                        penalty: self.penalty(term, label),
+                        weight: term.weights[label],
+                    })
+                    .collect();
+                let pull = padded(self.loss.pull(&self.softmax, label));
+                let curvature =
+                    padded(self.loss.curvature(&self.softmax, label).map(|h| damping * h));
+                descend(
+                    &coordinates,
+                    pull,
+                    &curvature,
+                    self.arena.bias,
+                    knob!("PASSES", 8.0) as usize,
+                    self.arena.watch,
+                )
+            });
+        for halvings in 0..12 {
+            let (mut trial, size) = (self.clone(), 0.5_f64.powi(halvings));
+            for (label, step) in labels.clone().zip(&steps) {
+                trial.intercept[label] += size * step.intercept;
+                trial
+                    .terms
+                    .iter_mut()
+                    .zip(&step.weights)
+                    .for_each(|(term, change)| term.weights[label] += size * change);
+            }
+            trial.rescore();
+            let reached = trial.objective();
+            if reached <= objective {
+                *self = trial;
+                return reached;
+            }
+            if reached <= objective * (1.0 + 1e-9) || self.arena.watch.stop().is_some() {
+                break;
+            }
+        }
+        objective
+    }
+
+    /// Adds up to about `wanted` features that gain more than their price, and returns the best
+    /// gain for each unit of price among them.
+    pub fn add_columns(&mut self, wanted: usize, seed: u64) -> Result<Option<f64>> {
+        let Arena { data, budget, dynamic_budget, bias, directions, watch, .. } = self.arena;
+        let features: Vec<Feature> = match self.arena.search {
+            Search::Guided => self.search(wanted, seed),
+            Search::Random => self.draw(&mut rng::stream(seed, 0)),
+        };
+        let size = budget + if dynamic_budget { self.terms.len() } else { 0 };
+        let pulls: Vec<_> = self
+            .labels()
+            .map(|label| (label, padded(self.loss.pull(&self.softmax, label))))
+            .collect();
+        let mut best: Option<f64> = None;
+        for feature in features {
+            if self.terms.len() >= size || (best.is_some() && watch.stop().is_some()) {
+                break;
+            }
+            let feature = feature.simplified(data);
+            let signs = feature.allowed_signs(directions);
+            let Some(column) = Column::new(feature, self.table, &self.loss.mass, bias)? else {
+                continue;
+            };
+            if self.terms.iter().any(|term| term.column.key == column.key) {
+                continue;
+            }
+            let free = Penalty { l1: 0.0, l2: 0.0, signs };
+            let gains = pulls.iter().map(|(label, pull)| {
+                free.surplus(column.dot(pull)).abs() / self.label_prices[*label]
+            });
+            let score = gains.fold(0.0, f64::max) / column.price;
+            if score > self.alpha {
+                best = Some(best.map_or(score, |best| best.max(score)));
+                self.terms.push(Term {
+                    column: Arc::new(column),
+                    weights: vec![0.0; self.intercept.len()],
+                    signs,
+                });
+            }
+        }
+        Ok(best)
+    }
+
+    fn draw(&self, rng: &mut Rng) -> Vec<Feature> {
+        let draws =
+            (0..self.arena.budget).take_while(|&k| k == 0 || self.arena.watch.stop().is_none());
+        draws.filter_map(|_| self.arena.generator.draw(rng)).collect()
+    }
+
+    fn search(&self, wanted: usize, seed: u64) -> Vec<Feature> {
+        let Arena { generator, directions, watch, .. } = self.arena;
+        let (labels, n_columns) = (self.labels(), self.table.n_columns());
+        // Among many columns some noise always looks good, so a column must earn its first place.
+        let mut surcharges =
+            vec![knob!("NOVEL", 0.5) * (n_columns as f64 / 20.0).ln().max(0.0); n_columns];
+        let used = || self.terms.iter().filter(|term| term.is_used());
+        used()
+            .flat_map(|term| term.column.feature.columns())
+            .for_each(|column| surcharges[column] = 0.0);
+        let found = parallel::map(labels.len(), |k| {
+            let label = labels.start + k;
+            let pull: Vec<f64> = self
+                .loss
+                .pull(&self.softmax, label)
+                .map(|g| g / self.label_prices[label])
+                .collect();
+            let in_use: Vec<&Feature> = used()
+                .filter(|term| term.weights[label] != 0.0)
+                .map(|term| &term.column.feature)
+                .collect();
+            let query = Query {
+                pull: &pull,
+                mass: &self.loss.mass,
+                pricing: Pricing::PerPrice { surcharges: &surcharges },
+                floor: self.alpha,
+                wanted: wanted.div_ceil(labels.len().isqrt()),
+                in_use: &in_use,
+                directions,
+                thorough: false,
+                watch,
+            };
+            generator.search(&query, &mut rng::stream(seed, label as u64))
+        });
+        Found::merged(found).features.into_iter().map(|found| found.1).collect()
+    }
+
+    /// The model in the units of the features. Of two labels, each gets half of the log-odds.
+    pub fn model(&self) -> Model {
+        let shared = |weights: Vec<f64>| match weights[..] {
+            [_, log_odds] => vec![-log_odds / 2.0, log_odds / 2.0],
+            _ => weights,
+        };
+        let (mut rules, mut intercept) = (Vec::new(), self.intercept.clone());
+        for term in &self.terms {
+            let weights: Vec<f64> =
+                term.weights.iter().map(|weight| weight / term.column.scale).collect();
+            intercept
+                .iter_mut()
+                .zip(&weights)
+                .for_each(|(b, weight)| *b -= weight * term.column.offset);
+            rules.push((term.column.feature.clone(), shared(weights)));
+        }
+        let mean = if intercept.len() > 2 {
+            intercept.iter().sum::<f64>() / intercept.len() as f64
+        } else {
+            0.0
+        };
+        Model { rules, intercept: shared(intercept.iter().map(|b| b - mean).collect()) }
+    }
+}

@@ -1,0 +1,210 @@
+//! The smooth game over the epochs. The price `alpha` starts where the first column just pays
+//! and falls each epoch. Fits on folds follow the same prices, and their held-out loss says which
+//! epoch's model to keep.
+
+use super::fit::Fit;
+use super::loss::Loss;
+use super::{folds, prune};
+use crate::data::{Table, Targets};
+use crate::error::Result;
+use crate::game::{Arena, Game, Search, Status};
+use crate::model::Model;
+use crate::watch::Stop;
+use crate::{knob, parallel, rng};
+
+/// What only the smooth margin is told.
+#[derive(Clone, Copy, Debug)]
+pub struct SmoothSettings {
+    /// The price of a column; `None` chooses it by validation.
+    pub alpha: Option<f64>,
+    /// The most features that the model may use.
+    pub max_rules: Option<usize>,
+}
+
+/// A fit and the rows that judge it.
+struct Player<'a> {
+    fit: Fit<'a>,
+    held_out: Option<Loss>,
+    /// The fit before this epoch's columns came in.
+    previous: Fit<'a>,
+    best_new: Result<Option<f64>>,
+}
+
+/// The path of prices.
+pub struct SmoothGame<'a> {
+    arena: Arena<'a>,
+    max_rules: usize,
+    /// The first has all rows, the others a fold each.
+    players: Vec<Player<'a>>,
+    /// Where the price stops falling.
+    last_alpha: Option<f64>,
+    first_alpha: f64,
+    epoch: u64,
+    best: Fit<'a>,
+    best_loss: f64,
+    /// Epochs since the last one that clearly helped.
+    stale: usize,
+}
+
+impl Player<'_> {
+    /// Under a cap, new columns stay only if the pruned model beats the old one.
+    fn solve(&mut self, cap: usize, tol: f64) {
+        let steps = knob!("STEPS", 3.0) as usize;
+        self.fit.solve(tol, steps);
+        if self.fit.n_used() > cap {
+            prune::prune(&mut self.fit, cap);
+            self.fit.solve(tol, 2 * steps);
+            self.previous.solve(tol, steps);
+            if self.previous.objective() < self.fit.objective() {
+                self.fit = self.previous.clone();
+            }
+        }
+    }
+}
+
+impl<'a> SmoothGame<'a> {
+    /// Starts from the model without columns.
+    pub fn new(arena: Arena<'a>, settings: SmoothSettings) -> Self {
+        let targets = &arena.data.targets;
+        let player = |training: &Targets, held_out: Option<&Targets>| {
+            let fit = Fit::new(arena, &arena.data.table, training);
+            Player {
+                previous: fit.clone(),
+                fit,
+                held_out: held_out.map(Loss::new),
+                best_new: Ok(None),
+            }
+        };
+        let mut players = vec![player(targets, None)];
+        if settings.alpha.is_none() {
+            players.extend(
+                folds::split(targets)
+                    .iter()
+                    .map(|(training, held_out)| player(training, Some(held_out))),
+            );
+        }
+        // Without folds, the price is a fraction of the noise in a rule's gain.
+        let rows = targets.label_masses().iter().sum::<f64>().max(arena.data.n_rows() as f64);
+        let last_alpha = settings.alpha.or((players.len() == 1).then(|| 0.05 / rows.sqrt()));
+        let (best, max_rules) = (players[0].fit.clone(), settings.max_rules.unwrap_or(usize::MAX));
+        let mut game = Self {
+            arena,
+            max_rules,
+            players,
+            last_alpha,
+            first_alpha: 0.0,
+            epoch: 0,
+            best,
+            best_loss: 0.0,
+            stale: 0,
+        };
+        game.best_loss = game.held_out_loss();
+        game
+    }
+
+    /// The model of the best epoch and its price, solved to the tolerance. If the search saw only
+    /// a sample, `all_rows` sets the final weights.
+    pub fn finish(
+        self,
+        all_rows: Option<(&'a Table<'a>, &Targets)>,
+    ) -> Result<(Model, Status, f64)> {
+        let Self { mut best, players, arena, .. } = self;
+        drop(players);
+        best.terms.retain(|term| term.is_used());
+        if let (Some((table, targets)), None) = (all_rows, arena.watch.stop()) {
+            best = best.moved_to(table, targets)?;
+        }
+        let mut status = best.status();
+        for _ in 0..100 {
+            if status.upper - status.lower <= arena.tol || arena.watch.stop().is_some() {
+                break;
+            }
+            let before = status.value;
+            best.solve(0.0, 2);
+            status = best.status();
+            if status.value <= before {
+                break;
+            }
+        }
+        Ok((best.model(), status, best.alpha))
+    }
+
+    fn held_out_loss(&self) -> f64 {
+        let losses =
+            self.players.iter().filter_map(|p| Some(p.held_out.as_ref()?.value(&p.fit.softmax)));
+        losses.sum::<f64>() / (self.players.len() - 1).max(1) as f64
+    }
+
+    fn set_alpha(&mut self, alpha: f64) {
+        for player in &mut self.players {
+            let alpha = alpha.max(self.last_alpha.unwrap_or(0.0));
+            (player.fit.alpha, player.previous.alpha) = (alpha, alpha);
+        }
+    }
+
+    fn is_at_last_alpha(&self) -> bool {
+        self.last_alpha == Some(self.players[0].fit.alpha)
+    }
+}
+
+impl Game for SmoothGame<'_> {
+    fn solve(&mut self) -> Result<Status> {
+        let (cap, settled) = (self.max_rules, self.is_at_last_alpha());
+        let tol = if settled { self.arena.tol * 1e-2 } else { knob!("PTOL", 1e-3) };
+        parallel::for_chunks(&mut self.players, 1, |_, players| players[0].solve(cap, tol));
+        let fit = &self.players[0].fit;
+        let (loss, progress) = match self.last_alpha {
+            None => (
+                self.held_out_loss(),
+                knob!("PROG", 1e-3) * self.best_loss + knob!("PROGABS", 1e-4),
+            ),
+            Some(_) => (fit.objective(), self.arena.tol * 0.1),
+        };
+        let helped = loss < self.best_loss - progress || (self.last_alpha.is_some() && !settled);
+        self.stale = if helped { 0 } else { self.stale + 1 };
+        if loss < self.best_loss || self.last_alpha.is_some() {
+            (self.best, self.best_loss) = (fit.clone(), loss);
+        }
+        Ok(fit.status())
+    }
+
+    fn drop_unused(&mut self) {
+        self.players.iter_mut().for_each(|player| player.fit.terms.retain(|term| term.is_used()));
+    }
+
+    fn add_columns(&mut self) -> Result<Option<Stop>> {
+        let (decay, alpha) = (knob!("DECAY", 0.85), self.players[0].fit.alpha);
+        // Blind draws need luck, and early epochs may pass before any rule beats the noise.
+        let patience =
+            knob!("PAT", 5.0) as usize * if self.arena.search == Search::Random { 4 } else { 1 };
+        let too_cheap = self.last_alpha.is_none() && alpha < self.first_alpha * 1e-4;
+        if too_cheap
+            || (self.stale >= patience
+                && (self.is_at_last_alpha() || alpha < 0.15 * self.first_alpha))
+        {
+            return Ok(Some(Stop::Converged));
+        }
+        self.players.iter_mut().for_each(|player| player.previous = player.fit.clone());
+        if self.epoch > 0 {
+            self.set_alpha(alpha * decay);
+        }
+        let (seed, cap) = (rng::mix(self.arena.seed, self.epoch), self.max_rules);
+        let wanted = (knob!("WANT", 10.0) as usize)
+            .max(self.players[0].fit.terms.len().min(cap) / knob!("GROW", 6.0) as usize);
+        parallel::for_chunks(&mut self.players, 1, |_, players| {
+            players[0].best_new = players[0].fit.add_columns(wanted, seed);
+        });
+        let mut best_new: f64 = 0.0;
+        for player in &mut self.players {
+            best_new =
+                best_new.max(std::mem::replace(&mut player.best_new, Ok(None))?.unwrap_or(0.0));
+        }
+        if self.epoch == 0 {
+            self.first_alpha = best_new.max(1e-6);
+            self.set_alpha(self.first_alpha * decay);
+            self.best.alpha = self.first_alpha;
+        }
+        self.epoch += 1;
+        Ok(None)
+    }
+}

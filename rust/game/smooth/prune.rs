@@ -1,0 +1,94 @@
+//! Keeps a model under its cap by removing the rules that the others can best make up for.
+//!
+//! Removing weight `w_j` and refitting the rest costs about `w_j² / (2 (H⁻¹)_jj)` (Hassibi and
+//! Stork, 1993). A rule's cost is the sum over its labels.
+
+use super::column::padded;
+use super::fit::Fit;
+use crate::kernels::dense;
+use crate::parallel;
+
+/// One label's weights and the inverse of their Hessian.
+struct Quadratic {
+    /// Each term's place here, if it has a weight for this label.
+    places: Vec<Option<usize>>,
+    weights: Vec<f64>,
+    inverse: Vec<Vec<f64>>,
+}
+
+impl Quadratic {
+    fn new(fit: &Fit, label: usize) -> Self {
+        let mut places = vec![None; fit.terms.len()];
+        let mut terms = Vec::new();
+        for (place, term) in
+            places.iter_mut().zip(&fit.terms).filter(|entry| entry.1.weights[label] != 0.0)
+        {
+            *place = Some(terms.len());
+            terms.push(term);
+        }
+        let curvature = padded(fit.loss.curvature(&fit.softmax, label));
+        let total = if fit.arena.bias { dense::sum_singles(&curvature) } else { f64::INFINITY };
+        let sums: Vec<f64> = terms.iter().map(|term| term.column.dot(&curvature)).collect();
+        let mut hessian = vec![vec![0.0; terms.len()]; terms.len()];
+        for (a, term) in terms.iter().enumerate() {
+            let weighted = term.column.times(&curvature);
+            for b in 0..=a {
+                let entry = terms[b].column.dot(&weighted) - sums[a] * sums[b] / total;
+                (hessian[a][b], hessian[b][a]) = (entry, entry);
+            }
+            // Single precision leaves noise in the entries, which must not make them indefinite.
+            hessian[a][a] += fit.penalty(term, label).l2 + 1e-5 * term.column.dot(&weighted);
+        }
+        (0..terms.len()).for_each(|pivot| sweep(&mut hessian, pivot));
+        Self {
+            places,
+            weights: terms.iter().map(|term| term.weights[label]).collect(),
+            inverse: hessian,
+        }
+    }
+
+    fn cost(&self, term: usize) -> f64 {
+        self.places[term].map_or(0.0, |j| self.weights[j].powi(2) / self.inverse[j][j] / 2.0)
+    }
+
+    fn remove(&mut self, term: usize) {
+        if let Some(j) = self.places[term].take() {
+            let factor = -self.weights[j] / self.inverse[j][j];
+            dense::add_scaled(&mut self.weights, factor, &self.inverse[j]);
+            sweep(&mut self.inverse, j);
+        }
+    }
+}
+
+/// One Gauss-Jordan step. All of them invert a positive definite matrix; one more on an index
+/// leaves, on the other indices, the inverse of the matrix without it.
+fn sweep(matrix: &mut [Vec<f64>], pivot: usize) {
+    let mut row = std::mem::take(&mut matrix[pivot]);
+    let reciprocal = 1.0 / std::mem::replace(&mut row[pivot], 1.0);
+    row.iter_mut().for_each(|entry| *entry *= reciprocal);
+    for other in matrix.iter_mut().filter(|other| !other.is_empty()) {
+        let factor = std::mem::take(&mut other[pivot]);
+        dense::add_scaled(other, -factor, &row);
+    }
+    matrix[pivot] = row;
+}
+
+/// Removes rules until `cap` are left. The weights of those are left for the caller to refit.
+pub fn prune(fit: &mut Fit, cap: usize) {
+    fit.terms.retain(|term| term.is_used());
+    let labels = fit.labels();
+    let mut quadratics = parallel::map(labels.len(), |k| Quadratic::new(fit, labels.start + k));
+    let mut kept: Vec<usize> = (0..fit.terms.len()).collect();
+    while kept.len() > cap {
+        let costs = kept.iter().map(|&term| {
+            let cost: f64 = quadratics.iter().map(|quadratic| quadratic.cost(term)).sum();
+            cost / fit.terms[term].column.price.powf(crate::knob!("PRUNEPRICE", 0.0))
+        });
+        let cheapest =
+            costs.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |entry| entry.0);
+        let term = kept.remove(cheapest);
+        quadratics.iter_mut().for_each(|quadratic| quadratic.remove(term));
+    }
+    fit.terms = kept.iter().map(|&term| fit.terms[term].clone()).collect();
+    fit.rescore();
+}

@@ -1,0 +1,42 @@
+//! Where features come from: blind draws, or a search for those that the row player fears most.
+
+mod beam;
+mod bins;
+mod exhaustive;
+mod paths;
+mod polynomial;
+mod query;
+mod rules;
+mod splits;
+
+pub use paths::{Paths, Tree};
+pub use polynomial::Polynomial;
+pub use query::{Found, Pricing, Query};
+pub use rules::{Relations, Rules};
+
+use rand::RngExt;
+
+use crate::feature::Feature;
+use crate::rng::Rng;
+
+/// A space of features over one training set.
+pub trait Generator: Sync {
+    /// A random feature, unless the draw failed.
+    fn draw(&self, rng: &mut Rng) -> Option<Feature>;
+
+    /// The best features for `query`.
+    fn search(&self, query: &Query, rng: &mut Rng) -> Found;
+}
+
+/// The union of several spaces; each is drawn from equally often.
+pub struct Mixture<'a>(pub Vec<Box<dyn Generator + 'a>>);
+
+impl Generator for Mixture<'_> {
+    fn draw(&self, rng: &mut Rng) -> Option<Feature> {
+        self.0[rng.random_range(0..self.0.len())].draw(rng)
+    }
+
+    fn search(&self, query: &Query, rng: &mut Rng) -> Found {
+        Found::merged(self.0.iter().map(|generator| generator.search(query, rng)))
+    }
+}

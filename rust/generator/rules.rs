@@ -1,0 +1,85 @@
+//! Conjunctions of conditions (the paper's section 6.2).
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use super::beam::Beam;
+use super::bins::Bins;
+use super::{Found, Generator, Query, exhaustive};
+use crate::data::Dataset;
+use crate::feature::{Condition, Feature, Test};
+use crate::rng::Rng;
+
+/// The comparisons that rules may use on numbers. Categories can always be tested for equality.
+#[derive(Clone, Copy, Debug)]
+pub struct Relations {
+    /// `x ≤ t`.
+    pub at_most: bool,
+    /// `x ≥ t`.
+    pub at_least: bool,
+    /// `x = t`.
+    pub equal: bool,
+    /// Whether sets of categories and tests for missing values are allowed too.
+    pub free: bool,
+}
+
+/// Rules of up to `degree` conditions.
+pub struct Rules<'a> {
+    data: &'a Dataset,
+    degree: usize,
+    relations: Relations,
+    bins: Option<Bins>,
+}
+
+impl<'a> Rules<'a> {
+    /// A search needs columns cut into at most `max_bins`; without, the rules can only be drawn.
+    pub fn new(
+        data: &'a Dataset,
+        degree: usize,
+        relations: Relations,
+        max_bins: Option<usize>,
+    ) -> Self {
+        Self { data, degree, relations, bins: max_bins.map(|max_bins| Bins::new(data, max_bins)) }
+    }
+
+    /// A random column, compared in a random way with its value in a random row.
+    fn draw_condition(&self, rng: &mut Rng) -> Option<Condition> {
+        let column = rng.random_range(0..self.data.table.n_columns());
+        let row = rng.random_range(0..self.data.n_rows());
+        let x = self.data.table.cell(row, column);
+        let Relations { at_most, at_least, equal, free } = self.relations;
+        let test = if x.is_nan() {
+            free.then_some(Test::In(Vec::new()))?
+        } else if self.data.categories[column] > 0 {
+            Test::In(vec![x as u32])
+        } else {
+            let tests = [
+                (at_most, Test::at_most(x)),
+                (at_least, Test::above(x, true)),
+                (equal, Test::equal(x)),
+            ];
+            let allowed: Vec<_> = tests.into_iter().filter(|test| test.0).collect();
+            allowed.choose(rng)?.1.clone()
+        };
+        Some(Condition { column, test, missing: x.is_nan() })
+    }
+}
+
+impl Generator for Rules<'_> {
+    fn draw(&self, rng: &mut Rng) -> Option<Feature> {
+        let conditions: Option<Vec<_>> =
+            (0..self.degree).map(|_| self.draw_condition(rng)).collect();
+        conditions.map(Feature::rule)
+    }
+
+    fn search(&self, query: &Query, rng: &mut Rng) -> Found {
+        let Self { data, degree, relations, bins: Some(ref bins) } = *self else {
+            return Found::default();
+        };
+        let found = Beam { data, bins, relations, degree, query }.search(rng);
+        if query.thorough && found.features.is_empty() {
+            return exhaustive::search(data, bins, relations, degree, query).unwrap_or(found);
+        }
+        found
+    }
+}

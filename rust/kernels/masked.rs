@@ -1,0 +1,98 @@
+//! Loops over the rows of a bit mask. Slices of `f32` are padded to whole words of 64 rows.
+
+use fearless_simd::{Simd, dispatch, f32x16, f64x8, mask32x16, mask64x8, prelude::*};
+
+use super::level;
+
+/// The mask of `low ≤ x ≤ high`; NaN belongs to it if `missing`.
+pub fn between(values: &[f64], low: f64, high: f64, missing: bool) -> Vec<u64> {
+    dispatch!(level(), simd => between_lanes(simd, values, low, high, missing))
+}
+
+#[inline(always)]
+fn between_lanes<S: Simd>(simd: S, values: &[f64], low: f64, high: f64, missing: bool) -> Vec<u64> {
+    let mut words = vec![0; values.len().div_ceil(64)];
+    let (full, rest) = values.as_chunks::<64>();
+    for (word, chunk) in words.iter_mut().zip(full) {
+        for (k, eight) in chunk.as_chunks::<8>().0.iter().enumerate() {
+            let x = f64x8::load_array_ref(simd, eight);
+            let inside = if missing {
+                !(x.simd_lt(low) | x.simd_gt(high))
+            } else {
+                x.simd_ge(low) & x.simd_le(high)
+            };
+            *word |= inside.to_bitmask() << (8 * k);
+        }
+    }
+    for (bit, &x) in rest.iter().enumerate() {
+        words[full.len()] |= u64::from((low <= x && x <= high) || (missing && x.is_nan())) << bit;
+    }
+    words
+}
+
+/// `Σ values[i]` over the mask.
+pub fn sum(mask: &[u64], values: &[f32]) -> f64 {
+    dispatch!(level(), simd => sum_lanes(simd, mask, values))
+}
+
+#[inline(always)]
+fn sum_lanes<S: Simd>(simd: S, mask: &[u64], values: &[f32]) -> f64 {
+    // Single precision holds its digits over short runs only.
+    const RUN: usize = 128;
+    let mut total = 0.0;
+    for (mask, values) in mask.chunks(RUN).zip(values.as_chunks::<64>().0.chunks(RUN)) {
+        let mut sums = [f32x16::splat(simd, 0.0); 4];
+        for (&word, chunk) in mask.iter().zip(values) {
+            for (k, part) in chunk.as_chunks::<16>().0.iter().enumerate() {
+                let added = sums[k] + f32x16::load_array_ref(simd, part);
+                sums[k] = mask32x16::from_bitmask(simd, word >> (16 * k)).select(added, sums[k]);
+            }
+        }
+        let lanes = ((sums[0] + sums[1]) + (sums[2] + sums[3])).to_array();
+        let four: [f32; 4] =
+            std::array::from_fn(|k| (lanes[k] + lanes[k + 8]) + (lanes[k + 4] + lanes[k + 12]));
+        total += f64::from((four[0] + four[2]) + (four[1] + four[3]));
+    }
+    total
+}
+
+/// `sums[i] += weight · values[i]` over the mask.
+pub fn add_scaled(mask: &[u64], sums: &mut [f32], weight: f32, values: &[f32]) {
+    dispatch!(level(), simd => add_scaled_lanes(simd, mask, sums, weight, values));
+}
+
+#[inline(always)]
+fn add_scaled_lanes<S: Simd>(simd: S, mask: &[u64], sums: &mut [f32], weight: f32, values: &[f32]) {
+    let chunks = sums.as_chunks_mut::<64>().0.iter_mut().zip(values.as_chunks::<64>().0);
+    for (&word, (sums, values)) in mask.iter().zip(chunks) {
+        let parts = sums.as_chunks_mut::<16>().0.iter_mut().zip(values.as_chunks::<16>().0);
+        for (k, (sum, value)) in parts.enumerate() {
+            let old = f32x16::load_array_ref(simd, sum);
+            let new = old + f32x16::load_array_ref(simd, value) * weight;
+            mask32x16::from_bitmask(simd, word >> (16 * k)).select(new, old).store_array(sum);
+        }
+    }
+}
+
+/// `sums[i] += weight` over the mask; `sums` needs no padding.
+pub fn add(mask: &[u64], sums: &mut [f64], weight: f64) {
+    dispatch!(level(), simd => add_lanes(simd, mask, sums, weight));
+}
+
+#[inline(always)]
+fn add_lanes<S: Simd>(simd: S, mask: &[u64], sums: &mut [f64], weight: f64) {
+    let (full, rest) = sums.as_chunks_mut::<64>();
+    for (bit, sum) in rest.iter_mut().enumerate() {
+        if mask[full.len()] >> bit & 1 == 1 {
+            *sum += weight;
+        }
+    }
+    for (&word, chunk) in mask.iter().zip(full) {
+        for (k, sum) in chunk.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+            let old = f64x8::load_array_ref(simd, sum);
+            mask64x8::from_bitmask(simd, word >> (8 * k))
+                .select(old + weight, old)
+                .store_array(sum);
+        }
+    }
+}

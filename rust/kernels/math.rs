@@ -1,0 +1,46 @@
+//! Exponentials and logarithms of whole slices, by polynomials that vectorise. Unlike the system's
+//! maths library they give the same bits everywhere. The relative error is below 1e-12.
+
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+
+use fearless_simd::dispatch;
+
+use super::level;
+
+/// Adding this rounds to an integer and leaves it in the low bits.
+pub(super) const ROUNDER: f64 = (3_u64 << 51) as f64;
+
+/// Replaces each `x ≤ 0` by `exp(max(x, -60))`. The floor keeps results clear of subnormal `f32`.
+pub fn exp(values: &mut [f64]) {
+    dispatch!(level(), _ => exp_lanes(values));
+}
+
+#[inline(always)]
+fn exp_lanes(values: &mut [f64]) {
+    const FACTORIALS: [f64; 11] =
+        [3628800., 362880., 40320., 5040., 720., 120., 24., 6., 2., 1., 1.];
+    for value in values {
+        let x = if *value < -60.0 { -60.0 } else { *value };
+        let shifted = x * LOG2_E + ROUNDER;
+        let rest = x - (shifted - ROUNDER) * LN_2;
+        let series = FACTORIALS.iter().fold(0.0, |sum, factorial| sum * rest + 1.0 / factorial);
+        *value = f64::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 52));
+    }
+}
+
+/// Replaces each `x ≥ 1` by its logarithm.
+pub fn ln(values: &mut [f64]) {
+    dispatch!(level(), _ => ln_lanes(values));
+}
+
+#[inline(always)]
+fn ln_lanes(values: &mut [f64]) {
+    const ODD: [f64; 8] = [15., 13., 11., 9., 7., 5., 3., 1.];
+    for value in values {
+        let exponent = value.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) >> 52;
+        let mantissa = f64::from_bits(value.to_bits().wrapping_sub(exponent << 52));
+        let z = (mantissa - 1.0) / (mantissa + 1.0);
+        let series = ODD.iter().fold(0.0, |sum, odd| sum * (z * z) + 2.0 / odd);
+        *value = z * series + (f64::from_bits(ROUNDER.to_bits() + exponent) - ROUNDER) * LN_2;
+    }
+}

@@ -1,0 +1,76 @@
+//! A fitted model: features and weights. It knows nothing of training.
+
+use crate::data::Table;
+use crate::error::{Result, ensure, try_vec};
+use crate::feature::Feature;
+use crate::kernels::{dense, masked};
+use crate::parallel;
+use crate::watch::Watch;
+
+/// Rows scored together; their cells stay in the cache from one rule to the next.
+pub(crate) const BLOCK: usize = 1024;
+
+/// `score[label] = intercept[label] + Σ feature(x) · weights[label]`.
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    /// Each feature with one weight a label.
+    pub rules: Vec<(Feature, Vec<f64>)>,
+    /// One a label.
+    pub intercept: Vec<f64>,
+}
+
+impl Model {
+    /// The scores, row after row. Terms are added in the order of the rules, after the intercept.
+    pub fn scores(&self, table: &Table, watch: &Watch) -> Result<Vec<f64>> {
+        let width = self.intercept.len();
+        self.by_blocks(table, width, watch, |rows, block| {
+            let mut scores: Vec<Vec<f64>> =
+                self.intercept.iter().map(|&b| vec![b; rows.len()]).collect();
+            for (feature, weights) in &self.rules {
+                let terms = scores.iter_mut().zip(weights).filter(|term| *term.1 != 0.0);
+                if feature.factors.is_empty() {
+                    let cover = feature.cover(table, rows.clone());
+                    terms.for_each(|(scores, &weight)| masked::add(cover.words(), scores, weight));
+                } else {
+                    let values = feature.values(table, rows.clone());
+                    terms.for_each(|(scores, &weight)| dense::add_scaled(scores, weight, &values));
+                }
+            }
+            for (label, scores) in scores.iter().enumerate() {
+                block.chunks_mut(width).zip(scores).for_each(|(row, &score)| row[label] = score);
+            }
+        })
+    }
+
+    /// The value of each feature, row after row.
+    pub fn feature_values(&self, table: &Table, watch: &Watch) -> Result<Vec<f64>> {
+        let width = self.rules.len();
+        self.by_blocks(table, width, watch, |rows, block| {
+            for (index, (feature, _)) in self.rules.iter().enumerate() {
+                let values = feature.values(table, rows.clone());
+                block.chunks_mut(width).zip(values).for_each(|(row, value)| row[index] = value);
+            }
+        })
+    }
+
+    fn by_blocks(
+        &self,
+        table: &Table,
+        width: usize,
+        watch: &Watch,
+        fill: impl Fn(std::ops::Range<usize>, &mut [f64]) + Sync + Send,
+    ) -> Result<Vec<f64>> {
+        let mut columns = self.rules.iter().flat_map(|(feature, _)| feature.columns());
+        ensure!(
+            columns.all(|column| column < table.n_columns()),
+            "a rule reads a column that is absent"
+        );
+        let mut result = try_vec(table.n_rows() as u128 * width as u128, "the result")?;
+        parallel::for_chunks(&mut result, BLOCK * width, |first, block| {
+            if !watch.is_cancelled() {
+                fill(first / width..(first + block.len()) / width, block);
+            }
+        });
+        Ok(result)
+    }
+}

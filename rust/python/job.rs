@@ -1,0 +1,113 @@
+//! Runs long work on its own threads, while the calling thread answers Ctrl-C and shows progress.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, mpsc};
+use std::time::Duration;
+
+use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+
+use crate::error::{Error, Result};
+use crate::parallel;
+use crate::watch::{Epoch, Watch};
+
+const POLL: Duration = Duration::from_millis(50);
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Invalid(message) => PyValueError::new_err(message),
+            Error::Memory { .. } => PyMemoryError::new_err(error.to_string()),
+            Error::Callback => PyRuntimeError::new_err(error.to_string()),
+        }
+    }
+}
+
+pub fn epoch_tuple(epoch: &Epoch) -> (usize, f64, f64, f64, usize, usize, f64) {
+    let &Epoch { number, value, lower, upper, columns, columns_used, seconds } = epoch;
+    (number, value, lower, upper, columns, columns_used, seconds)
+}
+
+/// The first exception that Python code raised during a job. The core only learns that there was one.
+#[derive(Clone, Default)]
+pub struct Raised(Arc<Mutex<Option<PyErr>>>);
+
+impl Raised {
+    pub fn keep(&self, error: PyErr) -> Error {
+        if let Ok(mut first) = self.0.lock() {
+            first.get_or_insert(error);
+        }
+        Error::Callback
+    }
+
+    fn take(&self) -> Option<PyErr> {
+        self.0.lock().ok()?.take()
+    }
+}
+
+/// How a call is to be run.
+pub struct Job {
+    threads: usize,
+    max_time: Option<f64>,
+    progress: Option<Py<PyAny>>,
+    pub raised: Raised,
+}
+
+impl<'py> FromPyObject<'_, 'py> for Job {
+    type Error = PyErr;
+
+    fn extract(job: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let (threads, max_time, progress) = job.extract()?;
+        Ok(Self { threads, max_time, progress, raised: Raised::default() })
+    }
+}
+
+impl Job {
+    /// Runs `work` with the interpreter released. A panic becomes a `RuntimeError`.
+    pub fn run<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(&Watch) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let watch = &Watch::new(self.max_time);
+        let pool = parallel::pool(self.threads)?;
+        let outcome = py.detach(|| {
+            let (sender, receiver) = mpsc::channel();
+            pool.in_place_scope(|scope| {
+                scope.spawn(move |_| {
+                    drop(sender.send(catch_unwind(AssertUnwindSafe(|| work(watch)))))
+                });
+                loop {
+                    match receiver.recv_timeout(POLL) {
+                        Err(mpsc::RecvTimeoutError::Timeout) => {
+                            Python::attach(|py| self.poll(py, watch))
+                        }
+                        received => break received.ok(),
+                    }
+                }
+            })
+        });
+        self.poll(py, watch);
+        match (self.raised.take(), outcome) {
+            (Some(error), _) => Err(error),
+            (None, Some(Ok(result))) => Ok(result?),
+            (None, _) => {
+                Err(PyRuntimeError::new_err("prl_rs met an internal error; please report it"))
+            }
+        }
+    }
+
+    fn poll(&self, py: Python<'_>, watch: &Watch) {
+        let polled =
+            py.check_signals().and_then(|()| match (&self.progress, watch.take_report()) {
+                (Some(progress), Some(epoch)) => {
+                    progress.call1(py, (epoch_tuple(&epoch),)).map(drop)
+                }
+                _ => Ok(()),
+            });
+        if let Err(error) = polled {
+            self.raised.keep(error);
+            watch.cancel();
+        }
+    }
+}
