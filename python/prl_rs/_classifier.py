@@ -151,13 +151,15 @@ class PRLClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The text of each rule, with `input_features` as the names of unnamed columns."""
-        model = self._checked().model
-        schema = model.schema if input_features is None else model.schema.renamed(input_features)
-        return np.array([rule._feature.text(schema) for rule in model.rules], dtype=object)
+        rules = self._checked().model.renamed(input_features).rules
+        return np.array([str(rule) for rule in rules], dtype=object)
 
-    def summary(self) -> Summary:
-        """A table of the rules, with the class favoured, weight, coverage and precision of each."""
-        return summarise(self._checked().model, _is_smooth(self))
+    def summary(self, feature_names: Any = None) -> Summary:
+        """A table of the rules, with the class favoured, weight, coverage and precision of each.
+
+        `feature_names` names the columns of a model that was fitted on an array.
+        """
+        return summarise(self._checked().model.renamed(feature_names), _is_smooth(self))
 
     def explain(self, X: Any) -> Explanation:
         """For each row, the rules that fired and what each added to each class."""

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+_WRAP = 72
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -16,7 +18,12 @@ class Grid:
     rows: Sequence[Sequence[str]]
 
     def text(self) -> str:
-        widths = [max(map(_width, cells)) for cells in zip(self.header, *self.rows, strict=True)]
+        """A long first cell goes on over further lines, broken between its conditions."""
+        rows: list[Sequence[str]] = []
+        for first, *others in self.rows:
+            head, *tail = _wrap(first)
+            rows += [[head, *others], *([part, *[""] * len(others)] for part in tail)]
+        widths = [max(map(_width, cells)) for cells in zip(self.header, *rows, strict=True)]
 
         def line(cells: Sequence[str]) -> str:
             gaps = (" " * (width - _width(cell)) for cell, width in zip(cells, widths, strict=True))
@@ -24,7 +31,7 @@ class Grid:
             return "  ".join(c + gap if side == "<" else gap + c for c, gap, side in parts).rstrip()
 
         rule = ["-" * width for width in widths]
-        return "\n".join([self.title, *map(line, [self.header, rule, *self.rows])])
+        return "\n".join([self.title, *map(line, [self.header, rule, *rows])])
 
     def html(self) -> str:
         def line(cells: Sequence[str], tag: str) -> str:
@@ -40,6 +47,17 @@ class Grid:
             f"</caption><thead>{line(self.header, 'th')}</thead>"
             f"<tbody>{''.join(line(row, 'td') for row in self.rows)}</tbody></table>"
         )
+
+
+def _wrap(text: str) -> list[str]:
+    first, *rest = text.split(" and ")
+    lines = [first]
+    for part in rest:
+        if _width(f"{lines[-1]} and {part}") <= _WRAP:
+            lines[-1] += f" and {part}"
+        else:
+            lines.append(f"  and {part}")
+    return lines
 
 
 def _escape(text: str) -> str:

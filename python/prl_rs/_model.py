@@ -65,6 +65,13 @@ class Model:
         """The same model, reading matrices that `schema` encoded."""
         return replace(self, schema=schema)
 
+    def renamed(self, names: Any) -> "Model":
+        if names is None:
+            return self
+        schema = self.schema.renamed(names)
+        rules = tuple(replace(rule, _text=rule._feature.text(schema)) for rule in self.rules)
+        return replace(self, schema=schema, rules=rules)
+
     def importances(self) -> Floats:
         totals = np.zeros(len(self.schema.columns))
         for rule in self.rules:

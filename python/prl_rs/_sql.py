@@ -88,7 +88,9 @@ class _Writer:
     def _term(self, feature: Feature, weight: float) -> str:
         value = self._double(weight)
         if feature.factors:
-            product = " * ".join(self._cell(self.model.schema.columns[c]) for c in feature.factors)
+            product = " * ".join(
+                self._factor(self.model.schema.columns[c]) for c in feature.factors
+            )
             value = f"COALESCE({product}, 0) * {value}"
         tests = " AND ".join(map(self._test, feature.conditions))
         return f"CASE WHEN {tests} THEN {value} ELSE 0 END" if tests else value
@@ -106,6 +108,15 @@ class _Writer:
         # Elsewhere NaN is a value above all others, and an enum refuses a label that it lacks.
         wrappers = {"number": "NULLIF({}::float8, 'NaN')", "text": "{}::text"}
         return wrappers.get(column.kind, "{}").format(cell)
+
+    def _factor(self, column: Column) -> str:
+        """A date counts in days since 1970."""
+        cell = self._cell(column)
+        if column.kind == "number":
+            return cell
+        if self.dialect == "sqlite":
+            return f"({cell} - 2440587.5)"
+        return f"(EXTRACT(EPOCH FROM {cell})::float8 / 86400)"
 
     def _threshold(self, value: float, column: Column) -> str:
         if column.kind == "number":

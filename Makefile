@@ -1,0 +1,43 @@
+# Everything is installed into .venv on first use.
+PYTHON ?= python3
+BIN := .venv/bin
+SOURCES := $(shell find rust -name '*.rs') Cargo.toml Cargo.lock pyproject.toml
+
+.PHONY: demo test lint bench install
+
+install: .venv/built
+
+.venv/tools: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet "maturin>=1.13,<2"
+	touch $@
+
+# Without build isolation Cargo keeps its cache from one build to the next.
+.venv/built: .venv/tools $(SOURCES)
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --editable ".[dev]"
+	touch $@
+
+demo: install
+	$(BIN)/prl-rs demo
+
+test: install
+	cargo test --locked --tests
+	$(BIN)/pytest -q
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml prl_rs._core
+	cargo fmt --check
+	PYO3_PYTHON="$(CURDIR)/$(BIN)/python" cargo clippy --locked --all-targets --features python -- -D warnings
+
+# The authors' package pins dependencies that no longer install, so it comes without them.
+.venv/peers: .venv/built
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --editable ".[bench]"
+	$(BIN)/pip install --quiet --no-deps prl==0.94b0
+	touch $@
+
+bench: .venv/peers
+	cargo bench
+	for part in paper solvers tabular scale; do $(BIN)/python benches/$$part.py || exit 1; done

@@ -1,0 +1,152 @@
+import gzip
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from prl_rs import load
+from prl_rs._cli import main
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, fails=False):
+        status = main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        assert status == fails, err
+        if fails:
+            assert (out, err.count("\n")) == ("", 1)
+        return err if fails else out
+
+    return run
+
+
+@pytest.fixture
+def table(loans):
+    X, score = loans
+    X = X[:300].assign(job=X.job.replace("職員", "café"), income=X.income.round(2))
+    return X.assign(y=np.where(score[:300] > 1, "good", "=bad"))
+
+
+def fit(cli, name, *flags, fails=False):
+    return cli(
+        "fit",
+        name,
+        "--target",
+        "y",
+        "--output",
+        "m.json",
+        "--quiet",
+        "--max-rules",
+        6,
+        *flags,
+        fails=fails,
+    )
+
+
+def test_fit_show_and_predict(cli, table):
+    table.to_csv("d.csv", index=False)
+    report = fit(cli, "d.csv")
+    assert "Held-out accuracy" in report
+    assert cli("show", "m.json") in report
+    assert cli("show", "m.json", "--sql", "duckdb").startswith("SELECT")
+    table.iloc[:, ::-1].to_csv("new.csv", index=False)
+    out = pd.read_csv(
+        io.StringIO(
+            cli("predict", "m.json", "new.csv", "--probabilities", "--reasons", "--keep", "job")
+        )
+    )
+    model, X = load("m.json"), table.drop(columns="y")
+    assert out.prediction.tolist() == [y.replace("=", "'=") for y in model.predict(X)]
+    assert out.probability_good.to_numpy() == pytest.approx(model.predict_proba(X)[:, 1])
+    assert "'=cmd" in set(out.job)
+    assert str(model.rules_[0]) in " ".join(out.reasons.dropna())
+
+
+def test_files_as_people_save_them(cli, table, tmp_path):
+    def csv(**options):
+        return table.to_csv(index=False, **options)
+
+    (tmp_path / "clean.csv").write_text(csv(), "utf-8")
+    expected = fit(cli, "clean.csv")
+    head, *rows = csv().splitlines()
+    forms = [
+        ("bom.csv", csv(lineterminator="\r\n").encode("utf-8-sig"), []),
+        ("blank.csv", "\n\n,,,,,\n".join([head, *rows]).encode(), []),
+        ("marks.csv", csv(na_rep="?").encode(), []),
+        ("marks.csv", csv(na_rep="n/a").encode(), []),
+        ("d.tsv.gz", gzip.compress(csv(sep="\t").encode()), []),
+        ("d.parquet", table.to_parquet(), []),
+        ("semicolons.csv", csv(sep=";").encode(), ["--delimiter", ";"]),
+        ("title.csv", f"Loans, 2024\n\n{csv()}".encode(), ["--skip-rows", "2"]),
+        ("commas.csv", csv(decimal=",").encode(), ["--decimal", ","]),
+        ("latin.csv", csv().encode("cp1252"), ["--encoding", "cp1252"]),
+        ("wide.csv", csv().encode("utf-16"), ["--encoding", "utf-16"]),
+        ("odd.csv", csv(na_rep="unknown").encode(), ["--missing", "unknown"]),
+    ]
+    for name, content, flags in forms:
+        (tmp_path / name).write_bytes(content)
+        if flags:
+            assert flags[0] in fit(cli, name, fails=True), name
+        assert fit(cli, name, *flags) == expected, name
+
+
+def test_codes_read_the_same_in_fit_and_predict(cli, tmp_path):
+    (tmp_path / "d.csv").write_text("code,y\n" + "007,a\n7,b\n1,a\n1.0,b\n" * 10)
+    assert "--categorical 'code'" in fit(cli, "d.csv", fails=True)
+    fit(cli, "d.csv", "--categorical", "code")
+    (tmp_path / "new.csv").write_text("code\n7\n007\n1\n")
+    assert cli("predict", "m.json", "new.csv").split() == ["prediction", "b", "a", "a"]
+
+
+def test_a_row_with_every_value_missing_still_gets_its_line(cli, tmp_path):
+    (tmp_path / "d.csv").write_text("a,b,y\n" + "1,2,p\n,,q\n" * 15)
+    fit(cli, "d.csv")
+    (tmp_path / "new.csv").write_text("a,b\n1,2\n,\n\n1,2\n")
+    assert cli("predict", "m.json", "new.csv").split() == ["prediction", "p", "q", "p"]
+
+
+def test_svmlight_and_the_papers_settings(cli, data_folder):
+    data = data_folder / "svmlight/oh_tic-tac-toe.svmlight"
+    flags = [
+        "--paper",
+        "--generator",
+        "polynomial",
+        "--degree",
+        3,
+        "--max-epochs",
+        3,
+        "--holdout",
+        0,
+    ]
+    cli("fit", data, "--output", "m.json", *flags)
+    assert load("m.json").search == "random"
+    assert len(cli("predict", "m.json", data).split()) == 959
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "is empty"),
+        ("a,y\n", "no rows"),
+        ("a,b\n1,2\n", "no column 'y'"),
+        ("a,a,y\n1,2,3\n", "more than one column"),
+        ("a,y\n1,p\n2\n", "line 3"),
+        ("a,y\n1,p\n2,q,3\n", "line 3"),
+        ('a,y\n"1,p\n2,q\n', "quotes"),
+        ("a,y\n1,p\n2,\n", "missing in line 3"),
+        ("a,y\n1,p\n2,p\n", "one class"),
+    ],
+)
+def test_a_failure_is_one_line(cli, tmp_path, content, cause):
+    (tmp_path / "d.csv").write_text(content)
+    assert cause in fit(cli, "d.csv", fails=True)
+    assert not (tmp_path / "m.json").exists()
+
+
+def test_files_that_are_absent_or_would_be_overwritten(cli):
+    assert "absent.csv" in fit(cli, "absent.csv", fails=True)
+    assert "overwrite" in fit(cli, "m.json", fails=True)

@@ -1,0 +1,65 @@
+"""Threads, interruption and progress."""
+
+import _thread
+import threading
+
+import numpy as np
+import pytest
+
+from prl_rs import PRLClassifier
+from prl_rs.generators import DecisionPaths, Polynomial, Rules
+from prl_rs.solvers import FictitiousPlay
+
+ENDLESS = FictitiousPlay(10**14)
+pytestmark = pytest.mark.filterwarnings("ignore:the classes were not separated")
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        PRLClassifier(),
+        PRLClassifier(DecisionPaths(), max_epochs=4),
+        PRLClassifier([Rules(2), Polynomial(1)], margin="soft", nu=0.6, max_epochs=4),
+        PRLClassifier.paper(solver=FictitiousPlay(2000), max_epochs=3),
+    ],
+    ids=["smooth", "paths", "soft", "paper"],
+)
+def test_one_seed_gives_one_model_on_any_number_of_threads(loans, model):
+    X, y = loans[0].drop(columns="opened"), np.digitize(loans[1], [0, 2])
+    scores = [
+        model.set_params(n_jobs=n, random_state=3).fit(X, y).decision_function(X) for n in (1, 2, 5)
+    ]
+    assert np.ptp(scores[0]) > 0
+    assert np.array_equal(scores[0], scores[1])
+    assert np.array_equal(scores[0], scores[2])
+
+
+def test_max_time_ends_a_solve_and_leaves_a_usable_model(boards):
+    model = PRLClassifier.paper(Polynomial(3), solver=ENDLESS, max_time=1, random_state=0).fit(
+        *boards
+    )
+    assert model.stop_reason_ == "max_time"
+    assert model.score(*boards) > 0.7
+
+
+@pytest.mark.parametrize("margin", ["smooth", "hard"])
+def test_no_time_at_all_still_gives_a_model(boards, margin):
+    model = PRLClassifier(margin=margin, max_time=0).fit(*boards)
+    assert (model.stop_reason_, len(model.predict(boards[0]))) == ("max_time", 958)
+
+
+def test_ctrl_c_ends_a_solve(boards):
+    # The timer can only fire if the fit has released the interpreter.
+    model = PRLClassifier.paper(Polynomial(3), solver=ENDLESS)
+    threading.Timer(0.5, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(*boards)
+    assert not hasattr(model, "rules_")
+    assert model.set_params(solver="auto", max_epochs=2).fit(*boards).rules_
+
+
+def test_the_progress_bar(boards, capsys):
+    PRLClassifier.paper(solver=FictitiousPlay(100), max_epochs=3, verbose=1).fit(*boards)
+    shown = capsys.readouterr()
+    assert not shown.out
+    assert all(part in shown.err for part in ("3/3", "value=", "columns in use="))

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+from reference import lp_value
+
+from prl_rs import solve_game
+from prl_rs.solvers import FictitiousPlay, LinearProgram, MultiplicativeWeights, RegretMatching
+
+SOLVERS = [
+    ("auto", 1e-9),
+    (LinearProgram(), 1e-7),
+    (LinearProgram("highs-ipm"), 1e-7),
+    (RegretMatching(), 1e-6),
+    (MultiplicativeWeights(), 0.1),
+    (FictitiousPlay(20_000, 2), 0.05),
+]
+RANDOM = np.random.default_rng(0).uniform(-1, 1, (12, 9))
+GAMES = {
+    "random": RANDOM,
+    "one row": RANDOM[:1],
+    "one column": RANDOM[:, :1],
+    "one cell": np.array([[3.0]]),
+    "zeros": np.zeros((4, 5)),
+    "constant": np.full((4, 5), -7.0),
+    "duplicate rows": np.tile(RANDOM[:4], (3, 2)),
+    "saddle point": np.array([[1.0, 2.0], [3.0, 4.0]]),
+    "rock, paper, scissors": np.array([[0.0, 1, -1], [-1, 0, 1], [1, -1, 0]]),
+}
+
+
+@pytest.mark.parametrize("scale", [1, 1e-12, 1e12])
+@pytest.mark.parametrize(("solver", "gap"), SOLVERS, ids=str)
+def test_bounds_come_from_the_strategies_and_enclose_the_value(solver, gap, scale):
+    for name, M in GAMES.items():
+        s = solve_game(M * scale, solver, random_state=0)
+        p, q = s.row_strategy, s.column_strategy
+        assert min(p.min(), q.min()) >= 0
+        assert [p.sum(), q.sum()] == pytest.approx([1, 1])
+        found = np.array([s.lower, s.value, s.upper]) / scale
+        assert found == pytest.approx([(M @ q).min(), p @ M @ q, (p @ M).max()], abs=1e-12), name
+        assert found[0] - 1e-9 <= lp_value(M) <= found[2] + 1e-9, name
+        assert found[2] - found[0] <= gap, name
+
+
+def test_any_dtype_and_memory_order():
+    M = np.random.default_rng(1).integers(0, 2, (14, 11))
+    wide = np.repeat(M, 2, axis=1).astype(float)
+    wide.flags.writeable = False
+    forms = [M.astype(dtype) for dtype in (bool, np.uint8, np.float16, ">f8", object)]
+    for form in [*forms, np.asfortranarray(M), wide[::-1, ::2], M.tolist()]:
+        assert solve_game(form).value == pytest.approx(lp_value(M), abs=1e-12)
+
+
+def test_auto_is_exact_and_sparse_on_a_dense_game():
+    s = solve_game(np.random.default_rng(2).uniform(-1, 1, (300, 200)))
+    assert s.stop_reason == "converged"
+    assert s.upper - s.lower < 1e-13
+    assert np.count_nonzero(s.row_strategy) == np.count_nonzero(s.column_strategy) < 150
+
+
+@pytest.mark.parametrize("solver", ["auto", RegretMatching(50), FictitiousPlay(2000)], ids=str)
+def test_threads_do_not_change_a_solution(solver):
+    M = np.random.default_rng(3).normal(size=(800, 700))
+    one, three = (solve_game(M, solver, n_jobs=n, random_state=5) for n in (1, 3))
+    assert np.array_equal(one.column_strategy, three.column_strategy)
+
+
+def test_limits_are_reported():
+    assert solve_game(RANDOM, RegretMatching(3), tol=0).stop_reason == "max_iter"
+    assert solve_game(RANDOM, FictitiousPlay(10**14), max_time=0.05).stop_reason == "max_time"
+    assert solve_game(RANDOM, LinearProgram(), max_time=0).stop_reason == "max_time"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (([[1, np.nan]],), "column 1.*NaN"),
+        (([[np.inf, 1]],), "finite"),
+        ((np.zeros((0, 3)),), "a row and a column"),
+        (([1, 2],), "matrix"),
+        (([[1j]],), "real numbers"),
+        (([["a"]],), "real numbers"),
+        ((RANDOM, "simplex"), "solver must be"),
+        ((RANDOM, FictitiousPlay(0)), "n_iter"),
+        ((RANDOM, "auto", -1), "tol"),
+    ],
+)
+def test_bad_input_is_refused(arguments, cause):
+    with pytest.raises(ValueError, match=cause):
+        solve_game(*arguments)
