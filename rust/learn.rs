@@ -82,17 +82,12 @@ pub fn learn(
     let &Settings { search, budget, dynamic_budget, bias, max_epochs, tol, seed, .. } = settings;
     ensure!(!settings.spaces.is_empty() && budget > 0, "training needs a generator and a budget");
     let smooth = matches!(settings.margin, Margin::Smooth(_));
-    let data = &Dataset::new(
-        table,
-        categories,
-        labels,
-        if smooth { crate::knob!("ROWS", SEARCH_ROWS as f64) as usize } else { usize::MAX },
-    )?;
-    let max_bins = (search == Search::Guided).then_some(if smooth {
-        crate::knob!("BINS", 48.0) as usize
-    } else {
-        MARGIN_BINS
-    });
+    let data =
+        &Dataset::new(table, categories, labels, if smooth { SEARCH_ROWS } else { usize::MAX })?;
+    // More rows can place a threshold more finely.
+    let smooth_bins = (data.n_rows().isqrt() * 2 / 3).clamp(24, 200);
+    let max_bins =
+        (search == Search::Guided).then_some(if smooth { smooth_bins } else { MARGIN_BINS });
     let generator = &generator(&settings.spaces, data, max_bins)?;
     let directions = &settings.directions;
     let arena = Arena {

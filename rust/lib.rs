@@ -20,13 +20,3 @@ pub mod solver;
 pub mod tally;
 pub mod train;
 pub mod watch;
-
-macro_rules! knob {
-    ($name:expr, $default:expr) => {{
-        static V: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| {
-            std::env::var($name).ok().and_then(|s| s.parse().ok()).unwrap_or($default)
-        });
-        *V
-    }};
-}
-pub(crate) use knob;

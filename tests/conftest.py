@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-
 from prl_rs import PRLClassifier, datasets
+from prl_rs.generators import Polynomial, Rules
 
 os.environ["MPLBACKEND"] = "Agg"
 
@@ -25,7 +25,7 @@ def boards():
 
 @pytest.fixture(scope="session")
 def loans():
-    """A raw table in which each kind of column matters, and a noisy score. Tests must not change it."""
+    """A raw table in which each kind of column matters, and a noisy score."""
     rng, n = np.random.default_rng(0), 1500
     X = pd.DataFrame(
         {
@@ -52,8 +52,6 @@ def loans():
 @pytest.fixture(scope="session", params=["two classes", "three classes", "monomials", "soft"])
 def fitted(request, loans):
     """Each kind of model, with its training rows."""
-    from prl_rs.generators import Polynomial, Rules
-
     X, score = loans
     y = np.where(score > 1, "good", "it's bad")
     params = {

@@ -1,11 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
-from sklearn.linear_model import LogisticRegression
-
 from prl_rs import PRLClassifier
 from prl_rs.generators import DecisionPaths, Linear, Polynomial, Rules
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
 
 X = pd.DataFrame({"a": [0.0, 1, 2, 3], "b": list("wxyz")})
 Y = [0, 0, 1, 1]

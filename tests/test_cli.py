@@ -4,7 +4,6 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-
 from prl_rs import load
 from prl_rs._cli import main
 

@@ -3,7 +3,6 @@ import threading
 
 import numpy as np
 import pytest
-
 from prl_rs import datasets
 from prl_rs.datasets import _cache
 

@@ -3,13 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from reference import comparisons, full_game, lp_value, products
-from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning
-
 from prl_rs import PRLClassifier
 from prl_rs.generators import Linear, Polynomial, Rules
 from prl_rs.solvers import FictitiousPlay, LinearProgram, MultiplicativeWeights, RegretMatching
+from reference import comparisons, full_game, lp_value, products
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore:the classes were not separated")
 

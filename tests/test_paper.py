@@ -2,14 +2,13 @@
 
 import numpy as np
 import pytest
+from prl_rs import PRLClassifier, datasets
+from prl_rs.generators import DecisionPaths, Linear, Polynomial, Rules
+from prl_rs.solvers import FictitiousPlay
 from reference import full_game, lp_value, products
 from sklearn.ensemble import ExtraTreesClassifier, GradientBoostingClassifier
 from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test_split
 from sklearn.tree import DecisionTreeClassifier
-
-from prl_rs import PRLClassifier, datasets
-from prl_rs.generators import DecisionPaths, Linear, Polynomial, Rules
-from prl_rs.solvers import FictitiousPlay
 
 QUICK = FictitiousPlay(5000, 4)
 pytestmark = pytest.mark.filterwarnings("ignore:the classes were not separated")
@@ -27,8 +26,9 @@ def test_the_paper_finds_the_eight_lines(boards):
 
 def test_the_paper_settings():
     params = PRLClassifier.paper().get_params()
-    keys = "margin search budget dynamic_budget max_epochs solver__n_iter solver__restarts".split()
-    assert [params[key] for key in keys] == ["hard", "random", 500, True, 1000, 100_000, 8]
+    expected = {"margin": "hard", "search": "random", "budget": 500, "dynamic_budget": True}
+    expected |= {"max_epochs": 1000, "solver__n_iter": 100_000, "solver__restarts": 8}
+    assert {key: params[key] for key in expected} == expected
 
 
 def test_breast_cancer(data_folder):

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-
 from prl_rs import PRLClassifier
 from prl_rs.generators import Rules
 

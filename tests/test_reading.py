@@ -4,10 +4,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_digits
-
 from prl_rs import PRLClassifier, plot
 from prl_rs.generators import Polynomial
+from sklearn.datasets import load_digits
 
 
 def test_the_summary():

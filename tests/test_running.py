@@ -5,7 +5,6 @@ import threading
 
 import numpy as np
 import pytest
-
 from prl_rs import PRLClassifier
 from prl_rs.generators import DecisionPaths, Polynomial, Rules
 from prl_rs.solvers import FictitiousPlay

@@ -10,7 +10,6 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-
 from prl_rs import PRLClassifier, _files, load
 from prl_rs.generators import Rules
 from prl_rs.solvers import RegretMatching

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from prl_rs import PRLClassifier
+from prl_rs.generators import DecisionPaths, Linear, Polynomial, Rules
 from reference import run_text
 from scipy.optimize import minimize
 from scipy.special import expit, logsumexp
@@ -11,9 +13,6 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
-
-from prl_rs import PRLClassifier
-from prl_rs.generators import DecisionPaths, Linear, Polynomial, Rules
 
 
 @parametrize_with_checks([PRLClassifier()])
@@ -38,9 +37,7 @@ def test_the_weights_solve_the_stated_problem():
     def objective(v):
         w = v[1:6] - v[6:]
         s = v[0] + Z @ w
-        return np.mean(logsumexp([0 * s, s], axis=0) - y * s) + 0.01 * (
-            v[1:].sum() + w @ w * RIDGE / 2
-        )
+        return np.mean(logsumexp([0 * s, s], axis=0) - y * s) + 0.01 * (v[1:].sum() + 1.5 * w @ w)
 
     best = minimize(objective, np.zeros(11), bounds=[(None, None)] + [(0, None)] * 10, tol=1e-13)
     model = PRLClassifier(Linear(), alpha=0.01, tol=1e-9).fit(X, y)
@@ -48,9 +45,6 @@ def test_the_weights_solve_the_stated_problem():
     assert model.decision_function(X) == pytest.approx(expected, abs=2e-3)
     null = -y.mean() * np.log(y.mean()) - (1 - y.mean()) * np.log(1 - y.mean())
     assert model.bounds_[0] - 1e-7 <= null - best.fun <= model.bounds_[1] + 1e-7
-
-
-RIDGE = 2
 
 
 @pytest.mark.parametrize("n_rows", [4000, 300_000])

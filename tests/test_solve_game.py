@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
-from reference import lp_value
-
 from prl_rs import solve_game
 from prl_rs.solvers import FictitiousPlay, LinearProgram, MultiplicativeWeights, RegretMatching
+from reference import lp_value
 
 SOLVERS = [
     ("auto", 1e-9),

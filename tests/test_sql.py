@@ -5,7 +5,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import sqlglot
-
 from prl_rs import PRLClassifier
 from prl_rs.generators import Rules
 

@@ -21,7 +21,8 @@ from prl_rs.solvers import FictitiousPlay
 
 
 def _is_smooth(estimator: "PRLClassifier") -> bool:
-    return bool(getattr(estimator, "_fitted", estimator).margin == "smooth")
+    fitted = hasattr(estimator, "_fitted")
+    return (estimator._fitted.margin if fitted else estimator.margin) == "smooth"
 
 
 class PRLClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
@@ -29,7 +30,7 @@ class PRLClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    generator : the feature space, from `prl_rs.generators`; a list mixes several. None is `Rules()`.
+    generator : a feature space from `prl_rs.generators`, or a list of them. None is `Rules()`.
     margin : "smooth" gives probabilities and copes with noise. "hard" is the paper's game, for
         classes that can be separated. "soft" lets a share `nu` of the preferences be violated.
     search : "guided" adds best responses to the row player; "random" draws columns blindly.
@@ -191,7 +192,7 @@ class PRLClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def _adopt(self, fitted: Fitted) -> "PRLClassifier":
         model = fitted.model
-        self._fitted = fitted
+        self._fitted: Fitted = fitted
         self.classes_: Array = model.classes
         self.rules_: list[Rule] = list(model.rules)
         self.intercept_: Floats = model.intercept
@@ -202,7 +203,7 @@ class PRLClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         if model.schema.named:
             self.feature_names_in_ = np.array(model.schema.names, dtype=object)
         else:
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         return self
 
     def _checked(self) -> Fitted:
@@ -222,7 +223,7 @@ class PRLClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
         if "_fitted" in state:
             version, fit = state["_fitted"]
             _files.check_version(version, "this pickle")

@@ -84,7 +84,7 @@ class Explanation:
         return np.array([rule.weights for rule in self.rules]).reshape(-1, len(self.classes))
 
     def _contest(self, row: int) -> tuple[int, int, float, list[tuple[str, float]]]:
-        """The winner, the runner-up, and what the bias and each fired rule give the winner over it."""
+        """The winner, the runner-up, and the lead that the bias and each fired rule give."""
         winner, rival = (int(c) for c in np.argsort(-self.scores[row], kind="stable")[:2])
         leads = [
             (str(rule), float(value * (rule.weights[winner] - rule.weights[rival])))

@@ -46,7 +46,7 @@ def _solve(
         b_ub=np.zeros(n_columns),
         A_eq=np.append(np.ones(n_rows), 0.0)[None],
         b_eq=[1.0],
-        bounds=[*((0, cap) for cap in caps or [None] * n_rows), (None, None)],
+        bounds=[*((0, cap) for cap in caps or [np.inf] * n_rows), (None, None)],
         method=method,
         options={} if seconds is None else {"time_limit": seconds + 0.1},
     )

@@ -35,7 +35,9 @@ class Model:
     @classmethod
     def from_core(cls, fitted: dict[str, Any], schema: Schema, classes: Array) -> "Model":
         """The core's result, strongest rule first: by the most that it can move a score."""
-        found = [(Feature.from_core(core, schema), *rest) for core, *rest in fitted["rules"]]
+        found: list[Any] = [
+            (Feature.from_core(core, schema), *rest) for core, *rest in fitted["rules"]
+        ]
         flat = [fitted["intercept"], *(entry[1] for entry in found if not entry[0].factors)]
         grid = _grid(float(np.abs(flat).max(axis=1).sum()))
         ranked = []

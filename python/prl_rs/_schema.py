@@ -78,7 +78,7 @@ class Source:
             self._from_frame(X)
         else:
             if isinstance(X, np.ma.MaskedArray):
-                X = np.where(np.ma.getmaskarray(X), None, X.data)
+                X = np.array(X.tolist(), dtype=object)
             # NumPy would turn the numbers of a list into text if any cell were text.
             if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
                 X = np.array(X, dtype=object)
@@ -201,7 +201,8 @@ class Schema:
             values = matrix.data
         else:
             dtype = np.float32 if matrix.dtype == np.float32 else np.float64
-            values = matrix = np.require(matrix, dtype, "AF" if matrix.flags.f_contiguous else "AC")
+            layout: Any = "AF" if matrix.flags.f_contiguous else "AC"
+            values = matrix = np.require(matrix, dtype, layout)
         # Unlike `isinf`, these make no array of the input's shape.
         ends = [extreme.reduce(values, axis=None, initial=0) for extreme in (np.fmin, np.fmax)]
         if np.isinf(ends).any():

@@ -29,15 +29,14 @@ def query(model: Model, table: Any, dialect: Any, keep: Any) -> str:
     else:
         scores = [f"score_{c}" for c in range(len(labels))]
         inner += [f"{writer.score(c, 1.0)} AS {score}" for c, score in enumerate(scores)]
-        cases = [
-            f"WHEN {' AND '.join(f'{score} >= {later}' for later in scores[c + 1 :])} THEN {labels[c]}"
-            for c, score in enumerate(scores[:-1])
-        ]
+        wins = ([f"{score} >= {s}" for s in scores[c + 1 :]] for c, score in enumerate(scores[:-1]))
+        cases = [f"WHEN {' AND '.join(win)} THEN {labels[c]}" for c, win in enumerate(wins)]
         outer.append(
             "\n    ".join(["CASE", *cases, f"ELSE {labels[-1]}"]) + "\n  END AS prediction"
         )
     inner_list, outer_list = ",\n    ".join(inner), ",\n  ".join(outer)
-    return f"SELECT\n  {outer_list}\nFROM (\n  SELECT\n    {inner_list}\n  FROM {source} AS t\n) AS scores"
+    scored = f"  SELECT\n    {inner_list}\n  FROM {source} AS t"
+    return f"SELECT\n  {outer_list}\nFROM (\n{scored}\n) AS scores"
 
 
 def _names(parameter: str, value: Any) -> list[str]:

@@ -92,7 +92,7 @@ def _weights(sample_weight: Any, n_rows: int) -> Floats:
     return weights
 
 
-def _class_factors(class_weight: Any, classes: Array, totals: Floats, labels: Array) -> Floats:
+def _class_factors(class_weight: Any, classes: Array, totals: Array, labels: Array) -> Floats:
     if isinstance(class_weight, str) and class_weight == "balanced":
         return np.asarray(totals.mean() / totals)
     if not isinstance(class_weight, dict):

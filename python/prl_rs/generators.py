@@ -144,6 +144,6 @@ def _for_core(generator: Any, training: _Training) -> list[Any]:
     generators = generators if isinstance(generators, list | tuple) else [generators]
     if not generators or not all(isinstance(each, _Generator) for each in generators):
         raise ValueError(
-            f"generator must be an object from prl_rs.generators or a list of them, got {generator!r}"
+            f"generator must be from prl_rs.generators, or a list of such, got {generator!r}"
         )
     return [each._for_core(training) for each in generators]

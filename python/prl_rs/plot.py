@@ -21,7 +21,7 @@ _BLUE, _ORANGE, _GREY = "#0072b2", "#d55e00", "#777777"
 
 
 def rule_weights(model: PRLClassifier, *, top: int = 15, ax: Any = None) -> Any:
-    """A bar for each of the `top` strongest rules; with more than two classes, one for each class."""
+    """A bar for each of the `top` strongest rules, or with many classes one for each class."""
     rules = model._checked().model.rules[: _checks.integer("top", top, 1)]
     names = [_literal(label) for label in model.classes_]
     ax = _bar_axes(ax, [str(rule) for rule in rules])

@@ -13,6 +13,11 @@ use crate::feature::Feature;
 use crate::parallel;
 use crate::rng::Rng;
 
+/// Rules of each length that are extended; a thorough search takes four times as many.
+const WIDTH: usize = 3;
+/// Rules in use near which one search looks.
+const SEEDS: usize = 4;
+
 struct Node {
     rule: Feature,
     rows: Bitset,
@@ -29,7 +34,7 @@ pub struct Beam<'a> {
 impl Beam<'_> {
     pub fn search(&self, rng: &mut Rng) -> Found {
         let query = self.query;
-        let width = crate::knob!("BEAM", 4.0) as usize * if query.thorough { 4 } else { 1 };
+        let width = WIDTH * if query.thorough { 4 } else { 1 };
         let sums: Vec<Sums> = query.pull.iter().zip(query.mass).map(|(&g, &w)| [g, w]).collect();
         let active = Bitset::from_fn(sums.len(), |row| query.mass[row] > 0.0);
         let mut seen = HashSet::from([active.fingerprint()]);
@@ -41,7 +46,7 @@ impl Beam<'_> {
             if (level.is_empty() && seeds.is_empty()) || query.watch.stop().is_some() {
                 break;
             }
-            let keep = width.max(query.wanted);
+            let keep = width.max(query.wanted / 2 + 1);
             let work = level.len() * sums.len() * self.bins.columns.len();
             let splits = parallel::map_sized(level.len(), work, |k| {
                 self.best_splits(&level[k], &sums, keep)
@@ -81,7 +86,7 @@ impl Beam<'_> {
     /// would never reach it, yet its extensions and its neighbours are often the best next rules.
     fn seeds(&self, active: &Bitset, rng: &mut Rng) -> Vec<Node> {
         let mut seeds: Vec<Node> = Vec::new();
-        for &rule in self.query.in_use.sample(rng, crate::knob!("SEEDS", 4.0) as usize) {
+        for &rule in self.query.in_use.sample(rng, SEEDS) {
             let options: Vec<Feature> = rule
                 .parents()
                 .chain([rule.clone()])

@@ -94,8 +94,8 @@ fn keep_common(counts: &mut Vec<(f64, usize)>) {
     }
 }
 
-/// Where bins of about equal size end among the distinct values. Each cut moves a little, to the
-/// roundest number nearby.
+/// Where bins of about equal size end among the distinct values. Each cut moves by up to half
+/// a bin, to the roundest number nearby.
 fn quantile_ends(counts: &[(f64, usize)], max_bins: usize) -> Vec<usize> {
     if counts.len() <= max_bins {
         return (1..=counts.len()).collect();
@@ -117,7 +117,7 @@ fn quantile_ends(counts: &[(f64, usize)], max_bins: usize) -> Vec<usize> {
     };
     let mut ends: Vec<usize> = (1..max_bins)
         .map(|bin| {
-            decimal::shortest(counts[at(bin as f64 - 0.3)].0, counts[at(bin as f64 + 0.3) + 1].0)
+            decimal::shortest(counts[at(bin as f64 - 0.5)].0, counts[at(bin as f64 + 0.5) + 1].0)
         })
         .map(|cut| counts.partition_point(|entry| entry.0 <= cut))
         .chain([counts.len()])

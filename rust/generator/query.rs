@@ -42,7 +42,7 @@ pub struct Query<'a> {
 impl Pricing<'_> {
     /// The part of a price that grows with [`Feature::length`].
     pub fn length_price(length: f64) -> f64 {
-        1.0 + crate::knob!("LEN", 0.3) * (length - 1.0)
+        1.0 + 0.3 * (length - 1.0)
     }
 
     /// The fourth power of the part of a rule's price that depends on the share of rows covered.

@@ -76,6 +76,8 @@ impl Scan<'_> {
         let (bins, rest) = slots.split_at(column.bins.len());
         let absent = rest[0];
         let present = minus(self.total, absent);
+        // Starting at the bar, few options ever lead, and the scan's branches are predictable.
+        let bar4 = (bar / self.pricing.rule_score(1.0, 0.5, length)).powi(4);
         let has_missing = self.relations.free && absent[1] > EMPTY;
         let mut offer = |sums: Sums, items: usize, missing: bool, shape: &dyn Fn() -> Shape| {
             let extra =
@@ -95,11 +97,11 @@ impl Scan<'_> {
             if column.categorical && self.relations.free {
                 for end in [order.clone(), order.iter().rev().copied().collect()] {
                     let sets = || running(end.iter().take(MAX_LISTED).map(|&bin| bins[bin]));
-                    for (last, sums) in self.best(sets().map(|sums| plus(base, sums))) {
+                    for (last, sums) in self.best(bar4, sets().map(|sums| plus(base, sums))) {
                         offer(sums, last + 1, missing, &|| Shape::Among(end[..=last].to_vec()));
                     }
                     for (last, sums) in
-                        self.best(sets().map(|sums| minus(plus(base, present), sums)))
+                        self.best(bar4, sets().map(|sums| minus(plus(base, present), sums)))
                     {
                         offer(sums, last + 1, missing, &|| Shape::Except(end[..=last].to_vec()));
                     }
@@ -110,18 +112,20 @@ impl Scan<'_> {
                 let single = |(bin, &sums): (&(f64, f64), &Sums)| {
                     if bin.0 == bin.1 { sums } else { [0.0; 2] }
                 };
-                for (bin, sums) in self.best(column.bins.iter().zip(bins).map(single)) {
+                for (bin, sums) in self.best(bar4, column.bins.iter().zip(bins).map(single)) {
                     offer(sums, 1, false, &|| Shape::Among(vec![bin]));
                 }
             }
             let below = || running(bins[..bins.len().saturating_sub(1)].iter().copied());
             if !column.categorical && self.relations.at_most {
-                for (bin, sums) in self.best(below().map(|sums| plus(base, sums))) {
+                for (bin, sums) in self.best(bar4, below().map(|sums| plus(base, sums))) {
                     offer(sums, 1, missing, &|| Shape::UpTo(centred(bins, bin)));
                 }
             }
             if !column.categorical && self.relations.at_least {
-                for (bin, sums) in self.best(below().map(|sums| minus(plus(base, present), sums))) {
+                for (bin, sums) in
+                    self.best(bar4, below().map(|sums| minus(plus(base, present), sums)))
+                {
                     offer(sums, 1, missing, &|| Shape::After(centred(bins, bin)));
                 }
             }
@@ -134,9 +138,13 @@ impl Scan<'_> {
 
     /// The best of `options` with a positive gain, and with a negative one. They are compared by
     /// the fourth power of their score, cross-multiplied, which needs no root and no division.
-    fn best(&self, options: impl Iterator<Item = Sums>) -> impl Iterator<Item = (usize, Sums)> {
+    fn best(
+        &self,
+        bar: f64,
+        options: impl Iterator<Item = Sums>,
+    ) -> impl Iterator<Item = (usize, Sums)> {
         let priced = matches!(self.pricing, Pricing::PerPrice { .. });
-        let (mut up, mut down) = ((0.0, 1.0, None), (0.0, 1.0, None));
+        let (mut up, mut down) = ((bar, 1.0, None), (-bar, 1.0, None));
         for (index, sums) in options.enumerate() {
             let square = sums[0] * sums[0];
             let power = square * (sums[0] * sums[0].abs());

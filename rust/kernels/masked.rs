@@ -1,8 +1,30 @@
 //! Loops over the rows of a bit mask. Slices of `f32` are padded to whole words of 64 rows.
 
-use fearless_simd::{Simd, dispatch, f32x16, f64x8, mask32x16, mask64x8, prelude::*};
+use fearless_simd::{Simd, dispatch, f32x8, f32x16, f64x8, mask32x16, mask64x8, prelude::*};
 
 use super::level;
+
+/// The bits of each byte as 0 and 1. Only AVX-512 can mask by bits; elsewhere a product with a
+/// row of this table is far quicker than spreading the bits over the lanes.
+static BITS: [[f32; 8]; 256] = {
+    let mut table = [[0.0; 8]; 256];
+    let mut at = 0;
+    while at < 256 * 8 {
+        table[at / 8][at % 8] = ((at / 8) >> (at % 8) & 1) as f32;
+        at += 1;
+    }
+    table
+};
+
+/// `values` where the low 16 of `bits` are set, and 0 elsewhere.
+#[inline(always)]
+fn keep<S: Simd>(simd: S, bits: u64, values: f32x16<S>) -> f32x16<S> {
+    if S::f32s::LEN == 16 {
+        return mask32x16::from_bitmask(simd, bits).select(values, f32x16::splat(simd, 0.0));
+    }
+    let low = f32x8::load_array_ref(simd, &BITS[bits as u8 as usize]);
+    values * low.combine(f32x8::load_array_ref(simd, &BITS[(bits >> 8) as u8 as usize]))
+}
 
 /// The mask of `low ≤ x ≤ high`; NaN belongs to it if `missing`.
 pub fn between(values: &[f64], low: f64, high: f64, missing: bool) -> Vec<u64> {
@@ -44,8 +66,7 @@ fn sum_lanes<S: Simd>(simd: S, mask: &[u64], values: &[f32]) -> f64 {
         let mut sums = [f32x16::splat(simd, 0.0); 4];
         for (&word, chunk) in mask.iter().zip(values) {
             for (k, part) in chunk.as_chunks::<16>().0.iter().enumerate() {
-                let added = sums[k] + f32x16::load_array_ref(simd, part);
-                sums[k] = mask32x16::from_bitmask(simd, word >> (16 * k)).select(added, sums[k]);
+                sums[k] += keep(simd, word >> (16 * k), f32x16::load_array_ref(simd, part));
             }
         }
         let lanes = ((sums[0] + sums[1]) + (sums[2] + sums[3])).to_array();
@@ -67,9 +88,8 @@ fn add_scaled_lanes<S: Simd>(simd: S, mask: &[u64], sums: &mut [f32], weight: f3
     for (&word, (sums, values)) in mask.iter().zip(chunks) {
         let parts = sums.as_chunks_mut::<16>().0.iter_mut().zip(values.as_chunks::<16>().0);
         for (k, (sum, value)) in parts.enumerate() {
-            let old = f32x16::load_array_ref(simd, sum);
-            let new = old + f32x16::load_array_ref(simd, value) * weight;
-            mask32x16::from_bitmask(simd, word >> (16 * k)).select(new, old).store_array(sum);
+            let added = keep(simd, word >> (16 * k), f32x16::load_array_ref(simd, value) * weight);
+            (f32x16::load_array_ref(simd, sum) + added).store_array(sum);
         }
     }
 }

@@ -100,10 +100,7 @@ fn play_roughly(problem: &Problem) -> Result<Solution> {
         }
     };
     let matrix = rounded.as_ref().unwrap_or(problem.matrix);
-    let iterations = std::env::var("IT")
-        .ok()
-        .and_then(|s| s.parse().ok())
-        .unwrap_or(100 + matrix.n_rows().min(matrix.n_columns()) as u64 / 4);
+    let iterations = 100 + matrix.n_rows().min(matrix.n_columns()) as u64 / 4;
     regret::solve(&Problem { matrix, tol: 0.0, ..*problem }, iterations)
 }
 

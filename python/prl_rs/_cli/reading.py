@@ -132,7 +132,7 @@ def _check_header(header: list[str], needed: Collection[str], args: Namespace) -
 
 
 def kind_of(column: Any) -> str:
-    """What a column of text holds. One that is mostly numbers is numbers, and must be all numbers."""
+    """What a column of text holds. One that is mostly numbers must be all numbers."""
     present = column.dropna()
     if present.size and present.str.lower().isin(("true", "false")).all():
         return "boolean"
@@ -140,8 +140,8 @@ def kind_of(column: Any) -> str:
         return "date"
     if (padded := present[present.str.fullmatch(r"0\d+").astype(bool)]).size:
         raise ValueError(
-            f"column {column.name!r} holds {padded.iloc[0]!r} on line {padded.index[0]}, which looks "
-            f"like a code; pass --categorical {column.name!r}, or remove the leading zeros"
+            f"column {column.name!r} holds {padded.iloc[0]!r} on line {padded.index[0]}, which "
+            f"looks like a code; pass --categorical {column.name!r}, or remove the leading zeros"
         )
     return "number" if _cells.stray_cell(present.tolist()) else "text"
 

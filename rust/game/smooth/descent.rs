@@ -4,6 +4,11 @@ use super::column::Column;
 use crate::kernels::dense;
 use crate::watch::Watch;
 
+/// Passes over the weights. More Newton steps help sooner than a finer solution of one.
+const MAX_PASSES: usize = 4;
+/// A pass that gains less than this share of the first one is the last.
+const SMALL_GAIN: f64 = 0.02;
+
 /// The elastic-net penalty on one weight, and the signs that the weight may take.
 #[derive(Clone, Copy)]
 pub struct Penalty {
@@ -43,7 +48,7 @@ pub struct Step {
     pub intercept: f64,
 }
 
-/// Minimises `-pull · Δs + curvature · Δs² / 2` plus the penalties, in at most `max_passes`.
+/// Minimises `-pull · Δs + curvature · Δs² / 2` plus the penalties, roughly.
 ///
 /// With a bias, each column moves together with the intercept so that its mean stays put. Rules
 /// overlap with the constant so much that plain steps would crawl.
@@ -52,7 +57,7 @@ pub fn descend(
     mut pull: Vec<f32>,
     curvature: &[f32],
     bias: bool,
-    max_passes: usize,
+
     watch: &Watch,
 ) -> Step {
     let total = dense::sum_singles(curvature);
@@ -73,7 +78,7 @@ pub fn descend(
         .collect();
     // The intercept's moves are kept aside: the true pull is `pull + shift · curvature`.
     let (mut shift, mut first_gain) = (0.0, None);
-    for _ in 0..max_passes {
+    for _ in 0..MAX_PASSES {
         let mut gain = 0.0;
         for &(index, c, first, mean, stiffness) in &active {
             let weight = c.weight + step.weights[index];
@@ -87,9 +92,7 @@ pub fn descend(
                 gain += stiffness * change * change;
             }
         }
-        if gain <= crate::knob!("INNER", 0.02) * *first_gain.get_or_insert(gain)
-            || watch.stop().is_some()
-        {
+        if gain <= SMALL_GAIN * *first_gain.get_or_insert(gain) || watch.stop().is_some() {
             break;
         }
     }

@@ -12,8 +12,11 @@ use crate::feature::Feature;
 use crate::game::{Arena, Search, Status};
 use crate::generator::{Found, Pricing, Query};
 use crate::model::Model;
+use crate::parallel;
 use crate::rng::{self, Rng};
-use crate::{knob, parallel};
+
+/// The ridge penalty for each unit of the lasso's. It lets similar rules share a weight.
+const RIDGE: f64 = 3.0;
 
 /// A column with one weight a label.
 #[derive(Clone)]
@@ -53,9 +56,7 @@ impl<'a> Fit<'a> {
         let intercept: Vec<f64> = shares.iter().map(log_odds).collect();
         let softmax = Softmax::new(intercept.iter().map(|&b| vec![b; table.n_rows()]).collect());
         let even = 1.0 / shares.len() as f64;
-        let price = |&share: &f64| {
-            (share * (1.0 - share) / (even * (1.0 - even))).max(1e-6).powf(knob!("CLS", 0.5))
-        };
+        let price = |&share: &f64| (share * (1.0 - share) / (even * (1.0 - even))).max(1e-6).sqrt();
         let label_prices =
             if shares.len() == 2 { vec![1.0; 2] } else { shares.iter().map(price).collect() };
         let null_loss = loss.value(&softmax);
@@ -105,7 +106,7 @@ impl<'a> Fit<'a> {
 
     pub fn penalty(&self, term: &Term, label: usize) -> Penalty {
         let l1 = self.alpha * term.column.price * self.label_prices[label];
-        Penalty { l1, l2: knob!("RIDGE", 2.0) * l1, signs: term.signs }
+        Penalty { l1, l2: RIDGE * l1, signs: term.signs }
     }
 
     pub fn objective(&self) -> f64 {
@@ -166,7 +167,7 @@ impl<'a> Fit<'a> {
     fn newton_step(&mut self, objective: f64) -> f64 {
         let labels = self.labels();
         // Labels step side by side, blind to each other, and two rivals would overshoot twofold.
-        let damping = if labels.len() > 1 { knob!("DAMP", 1.4) } else { 1.0 };
+        let damping = if labels.len() > 1 { 1.4 } else { 1.0 };
         let steps =
             parallel::map_sized(labels.len(), self.table.n_rows() * self.terms.len(), |k| {
                 let label = labels.start + k;
@@ -182,14 +183,7 @@ impl<'a> Fit<'a> {
                 let pull = padded(self.loss.pull(&self.softmax, label));
                 let curvature =
                     padded(self.loss.curvature(&self.softmax, label).map(|h| damping * h));
-                descend(
-                    &coordinates,
-                    pull,
-                    &curvature,
-                    self.arena.bias,
-                    knob!("PASSES", 8.0) as usize,
-                    self.arena.watch,
-                )
+                descend(&coordinates, pull, &curvature, self.arena.bias, self.arena.watch)
             });
         for halvings in 0..12 {
             let (mut trial, size) = (self.clone(), 0.5_f64.powi(halvings));
@@ -267,8 +261,7 @@ impl<'a> Fit<'a> {
         let Arena { generator, directions, watch, .. } = self.arena;
         let (labels, n_columns) = (self.labels(), self.table.n_columns());
         // Among many columns some noise always looks good, so a column must earn its first place.
-        let mut surcharges =
-            vec![knob!("NOVEL", 0.5) * (n_columns as f64 / 20.0).ln().max(0.0); n_columns];
+        let mut surcharges = vec![(n_columns as f64 / 100.0).ln().max(0.0); n_columns];
         let used = || self.terms.iter().filter(|term| term.is_used());
         used()
             .flat_map(|term| term.column.feature.columns())

@@ -5,12 +5,12 @@ use crate::data::Targets;
 
 /// With fewer distinct rows a validation loss is noise.
 const MIN_ROWS: usize = 20;
-/// From this many rows one held-out fold is precise enough.
-const ONE_FOLD_ROWS: usize = 8000;
+const FOLDS: usize = 5;
+/// Only as many folds are played as it takes to hold out this many rows.
+const ENOUGH_HELD_OUT: usize = 800;
 
 /// Pairs of training and held-out targets; none if the rows are too few.
 pub fn split(targets: &Targets) -> Vec<(Targets, Targets)> {
-    let n_folds = crate::knob!("FOLDS", 5.0) as usize;
     let masses = targets.row_masses();
     let total: f64 = masses.iter().sum();
     if masses.len() < MIN_ROWS {
@@ -25,24 +25,19 @@ pub fn split(targets: &Targets) -> Vec<(Targets, Targets)> {
     // A class with a single row stays in training, where it would otherwise be unknown.
     let mut fold_of = vec![None; masses.len()];
     let dealt = by_label.iter().filter(|rows| rows.len() > 1).flatten();
-    dealt.enumerate().for_each(|(turn, &row)| fold_of[row] = Some(turn % n_folds));
+    dealt.enumerate().for_each(|(turn, &row)| fold_of[row] = Some(turn % FOLDS));
     // A row that makes up much of the data will recur in new data, so it belongs to every fold.
-    let common = |row: usize| masses[row] >= (2 * n_folds) as f64 && masses[row] >= 0.005 * total;
+    let common = |row: usize| masses[row] >= (2 * FOLDS) as f64 && masses[row] >= 0.005 * total;
     let held_out = |row: usize, fold: usize| {
-        if common(row) { 1.0 / n_folds as f64 } else { f64::from(fold_of[row] == Some(fold)) }
+        if common(row) { 1.0 / FOLDS as f64 } else { f64::from(fold_of[row] == Some(fold)) }
     };
-    let folds = (0..if masses.len() < crate::knob!("ONE", ONE_FOLD_ROWS as f64) as usize {
-        n_folds
-    } else {
-        1
-    })
-        .map(|fold| {
-            let shares = (0..masses.len()).map(|row| (row, held_out(row, fold)));
-            (
-                targets.reweighted(shares.clone().map(|(row, share)| (row, 1.0 - share))),
-                targets.reweighted(shares),
-            )
-        });
+    let folds = (0..(ENOUGH_HELD_OUT * FOLDS).div_ceil(masses.len()).min(FOLDS)).map(|fold| {
+        let shares = (0..masses.len()).map(|row| (row, held_out(row, fold)));
+        (
+            targets.reweighted(shares.clone().map(|(row, share)| (row, 1.0 - share))),
+            targets.reweighted(shares),
+        )
+    });
     let filled = |targets: &Targets| targets.label_masses().iter().any(|&mass| mass > 0.0);
     folds.filter(|(training, held_out)| filled(training) && filled(held_out)).collect()
 }

@@ -10,7 +10,16 @@ use crate::error::Result;
 use crate::game::{Arena, Game, Search, Status};
 use crate::model::Model;
 use crate::watch::Stop;
-use crate::{knob, parallel, rng};
+use crate::{parallel, rng};
+
+/// The factor on the price from one epoch to the next.
+const DECAY: f64 = 0.82;
+/// Epochs without clear progress after which the path ends.
+const PATIENCE: usize = 4;
+/// Columns that an epoch asks for, at the least; a large model asks for a sixth of its size.
+const NEW_COLUMNS: usize = 14;
+/// The price soon moves on, so an epoch solves its game only roughly.
+const NEWTON_STEPS: usize = 2;
 
 /// What only the smooth margin is told.
 #[derive(Clone, Copy, Debug)]
@@ -49,12 +58,11 @@ pub struct SmoothGame<'a> {
 impl Player<'_> {
     /// Under a cap, new columns stay only if the pruned model beats the old one.
     fn solve(&mut self, cap: usize, tol: f64) {
-        let steps = knob!("STEPS", 3.0) as usize;
-        self.fit.solve(tol, steps);
+        self.fit.solve(tol, NEWTON_STEPS);
         if self.fit.n_used() > cap {
             prune::prune(&mut self.fit, cap);
-            self.fit.solve(tol, 2 * steps);
-            self.previous.solve(tol, steps);
+            self.fit.solve(tol, NEWTON_STEPS + 1);
+            self.previous.solve(tol, 1);
             if self.previous.objective() < self.fit.objective() {
                 self.fit = self.previous.clone();
             }
@@ -150,14 +158,11 @@ impl<'a> SmoothGame<'a> {
 impl Game for SmoothGame<'_> {
     fn solve(&mut self) -> Result<Status> {
         let (cap, settled) = (self.max_rules, self.is_at_last_alpha());
-        let tol = if settled { self.arena.tol * 1e-2 } else { knob!("PTOL", 1e-3) };
+        let tol = if settled { self.arena.tol * 1e-2 } else { 1e-3 };
         parallel::for_chunks(&mut self.players, 1, |_, players| players[0].solve(cap, tol));
         let fit = &self.players[0].fit;
         let (loss, progress) = match self.last_alpha {
-            None => (
-                self.held_out_loss(),
-                knob!("PROG", 1e-3) * self.best_loss + knob!("PROGABS", 1e-4),
-            ),
+            None => (self.held_out_loss(), 1e-3 * self.best_loss + 3e-4),
             Some(_) => (fit.objective(), self.arena.tol * 0.1),
         };
         let helped = loss < self.best_loss - progress || (self.last_alpha.is_some() && !settled);
@@ -173,10 +178,9 @@ impl Game for SmoothGame<'_> {
     }
 
     fn add_columns(&mut self) -> Result<Option<Stop>> {
-        let (decay, alpha) = (knob!("DECAY", 0.85), self.players[0].fit.alpha);
+        let alpha = self.players[0].fit.alpha;
         // Blind draws need luck, and early epochs may pass before any rule beats the noise.
-        let patience =
-            knob!("PAT", 5.0) as usize * if self.arena.search == Search::Random { 4 } else { 1 };
+        let patience = PATIENCE * if self.arena.search == Search::Random { 4 } else { 1 };
         let too_cheap = self.last_alpha.is_none() && alpha < self.first_alpha * 1e-4;
         if too_cheap
             || (self.stale >= patience
@@ -186,11 +190,10 @@ impl Game for SmoothGame<'_> {
         }
         self.players.iter_mut().for_each(|player| player.previous = player.fit.clone());
         if self.epoch > 0 {
-            self.set_alpha(alpha * decay);
+            self.set_alpha(alpha * DECAY);
         }
         let (seed, cap) = (rng::mix(self.arena.seed, self.epoch), self.max_rules);
-        let wanted = (knob!("WANT", 10.0) as usize)
-            .max(self.players[0].fit.terms.len().min(cap) / knob!("GROW", 6.0) as usize);
+        let wanted = NEW_COLUMNS.max(self.players[0].fit.terms.len().min(cap) / 6);
         parallel::for_chunks(&mut self.players, 1, |_, players| {
             players[0].best_new = players[0].fit.add_columns(wanted, seed);
         });
@@ -201,7 +204,7 @@ impl Game for SmoothGame<'_> {
         }
         if self.epoch == 0 {
             self.first_alpha = best_new.max(1e-6);
-            self.set_alpha(self.first_alpha * decay);
+            self.set_alpha(self.first_alpha * DECAY);
             self.best.alpha = self.first_alpha;
         }
         self.epoch += 1;

@@ -1,7 +1,8 @@
 //! Keeps a model under its cap by removing the rules that the others can best make up for.
 //!
 //! Removing weight `w_j` and refitting the rest costs about `w_j² / (2 (H⁻¹)_jj)` (Hassibi and
-//! Stork, 1993). A rule's cost is the sum over its labels.
+//! Stork, 1993). A rule's cost is the sum over its labels, divided by its price so that of two
+//! equally useful rules the shorter stays.
 
 use super::column::padded;
 use super::fit::Fit;
@@ -82,7 +83,7 @@ pub fn prune(fit: &mut Fit, cap: usize) {
     while kept.len() > cap {
         let costs = kept.iter().map(|&term| {
             let cost: f64 = quadratics.iter().map(|quadratic| quadratic.cost(term)).sum();
-            cost / fit.terms[term].column.price.powf(crate::knob!("PRUNEPRICE", 0.0))
+            cost / fit.terms[term].column.price
         });
         let cheapest =
             costs.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |entry| entry.0);

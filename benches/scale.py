@@ -1,0 +1,75 @@
+"""Long and wide data beside LightGBM. Each fit has a process of its own, so its memory is its own.
+
+Memory is read from /proc, so this runs on Linux.
+"""
+
+import gzip
+import re
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from common import data_folder, header, row, timed
+from lightgbm import LGBMClassifier
+from prl_rs import PRLClassifier
+from scipy import sparse
+from sklearn.metrics import roc_auc_score
+
+
+def synthetic(n_rows: int, seed: int) -> tuple[Any, np.ndarray]:
+    """50 columns, of which 10 act through steps, products and slopes."""
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((n_rows, 50), dtype=np.float32)
+    x = X.T
+    score = x[0] + x[1] * x[2] + 2 * ((x[3] > 0.5) & (x[4] < 0)) + np.sin(2 * x[5]) - abs(x[6])
+    return X, score + 0.4 * (x[7] + x[8] - x[9]) + rng.logistic(size=n_rows) > 0
+
+
+def challenge(name: str, part: str) -> tuple[Any, np.ndarray]:
+    stem = data_folder() / name / f"{name}_{part}"
+    y = np.loadtxt(f"{stem}.labels") > 0
+    if name == "madelon":
+        return np.loadtxt(f"{stem}.data"), y
+    with gzip.open(f"{stem}.data.gz", "rt") as file:
+        ones = [np.array(line.split(), dtype=np.int32) - 1 for line in file]
+    indices, starts = np.concatenate(ones), np.cumsum([0, *map(len, ones)])
+    return sparse.csr_matrix((np.ones(len(indices)), indices, starts), (len(y), 100_000)), y
+
+
+def megabytes(field: str) -> float:
+    return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1e3
+
+
+def measure(data: int | str, peer: bool) -> list[Any]:
+    if isinstance(data, int):
+        (X, y), (X_test, y_test) = synthetic(data, 0), synthetic(data, 1)
+    else:
+        (X, y), (X_test, y_test) = challenge(data, "train"), challenge(data, "valid")
+    model = (
+        LGBMClassifier(verbose=-1, n_jobs=2) if peer else PRLClassifier(n_jobs=2, random_state=0)
+    )
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before = megabytes("VmRSS")
+    fit, _ = timed(partial(model.fit, X, y))
+    peak = megabytes("VmHWM")
+    predict, p = timed(partial(model.predict_proba, X_test), 2)
+    quality = 100 * np.mean((p[:, 1] > 0.5) == y_test), 100 * roc_auc_score(y_test, p[:, 1])
+    return [
+        data,
+        "LightGBM" if peer else "PRL",
+        fit,
+        predict,
+        round(peak - before),
+        round(peak),
+        *quality,
+    ]
+
+
+if __name__ == "__main__":
+    header("data", "model", "fit, s", "predict, s", "extra MB", "process MB", "accuracy", "AUC")
+    with get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        for data in (100_000, 1_000_000, "madelon", "dorothea"):
+            for peer in (False, True):
+                row(pool.apply(measure, (data, peer)))
