@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 from common import header, row, sub_game, timed
-from prl import genF, genP, prl, solvers
+from prl import genF, genP, prl
+from prl.solvers import FictitiousPlay as AuthorsPlay
 from prl_rs import PRLClassifier, datasets, solve_game
 from prl_rs.generators import Polynomial
 from prl_rs.solvers import FictitiousPlay
@@ -20,7 +21,7 @@ LINES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4
 
 
 def authors(boards: np.ndarray, won: np.ndarray, solver: Any) -> Any:
-    preferences = genP.GenMicroP(boards, won)
+    preferences = genP.GenMacroP(boards, won)
     return prl.PRL_ext(preferences, genF.GenHPolyF(boards, 3), 2, 500, solver)
 
 
@@ -32,7 +33,7 @@ def steps() -> None:
     }
     header("670 x 500 game", "authors, ns a step", "ours, ns a step", "ratio")
     for name, M in games.items():
-        theirs, _ = timed(partial(solvers.FictitiousPlay(100_000).solve, M, *M.shape), 2)
+        theirs, _ = timed(partial(AuthorsPlay(100_000).solve, M, *M.shape), 2)
         ours, _ = timed(partial(solve_game, M, FictitiousPlay(100_000, 1), n_jobs=1), 10)
         row([name, round(theirs * 1e4), round(ours * 1e4), theirs / ours])
     play = partial(solve_game, games["tic-tac-toe"], FictitiousPlay(), random_state=0)
@@ -51,7 +52,7 @@ class EightRuns:
         if self.started is not None:
             raise StopIteration(time.perf_counter() - self.started)
         self.started = time.perf_counter()
-        runs = [solvers.FictitiousPlay(100_000).solve(*game) for _ in range(8)]
+        runs = [AuthorsPlay(100_000).solve(*game) for _ in range(8)]
         return tuple(np.mean(part, axis=0) for part in zip(*runs, strict=True))
 
 
@@ -74,7 +75,7 @@ class UntilTheLinesLead:
     """The authors' solver. It stops the fit when the eight lines are on top, or time is up."""
 
     def __init__(self, n_iter: int, limit: float) -> None:
-        self.solver, self.limit = solvers.FictitiousPlay(n_iter), limit
+        self.solver, self.limit = AuthorsPlay(n_iter), limit
         self.model, self.started = authors(BOARDS, WON, self), time.perf_counter()
 
     def solve(self, *game: Any) -> Any:

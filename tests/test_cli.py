@@ -149,3 +149,18 @@ def test_a_failure_is_one_line(cli, tmp_path, content, cause):
 def test_files_that_are_absent_or_would_be_overwritten(cli):
     assert "absent.csv" in fit(cli, "absent.csv", fails=True)
     assert "overwrite" in fit(cli, "m.json", fails=True)
+
+
+def test_predict_remembers_what_stands_for_missing(cli, tmp_path):
+    (tmp_path / "d.csv").write_text("land,y\n" + "NA,a\n?,b\nEU,b\n" * 15)
+    fit(cli, "d.csv", "--missing", "?")
+    lines = cli("predict", "m.json", "d.csv", "--keep", "land").split()
+    assert lines[1:4] == ["NA,a", "?,b", "EU,b"]
+
+
+def test_a_frames_index_is_not_a_feature(cli, table):
+    table.sort_values("y").to_csv("d.csv")
+    assert "--drop ''" in fit(cli, "d.csv", fails=True)
+    table.sort_values("y").to_parquet("d.parquet")
+    fit(cli, "d.parquet")
+    assert load("m.json").n_features_in_ == 5

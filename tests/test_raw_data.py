@@ -144,3 +144,38 @@ def test_labels_come_back_unchanged(pair):
     for form in (y, pd.Series(y)):
         predicted = fit(X, form).predict(X).tolist()
         assert (predicted, list(map(type, predicted))) == (y, list(map(type, y)))
+
+
+@pytest.mark.parametrize("n_categories", [17, 50])
+def test_many_categories_in_rows_that_repeat(n_categories):
+    codes = np.arange(3000) % n_categories
+    X = pd.DataFrame({"c": [f"c{code}" for code in codes]})
+    assert fit(X, codes % 2).score(X, codes % 2) == 1
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        ([*map(str, range(20)), *["unknown"] * 40], "mostly numbers"),
+        ([f"{k}.5 kg" for k in range(60)], "mostly numbers"),
+        ([f"1/{k % 28 + 1}/2024" for k in range(60)], "dates as text"),
+    ],
+)
+def test_measurements_and_dates_never_turn_categorical_silently(cells, cause):
+    with pytest.raises(ValueError, match=cause):
+        fit(pd.DataFrame({"c": cells}), [0, 1] * 30)
+
+
+def test_times_are_cut_at_round_times():
+    X = pd.DataFrame({"t": pd.date_range("2024-01-01 00:03", periods=24, freq="7min")})
+    model = fit(X, X.t > "2024-01-01 01:00", generator=Rules(1))
+    assert model.score(X, X.t > "2024-01-01 01:00") == 1
+    assert str(model.rules_[0]).endswith(" 2024-01-01 01:00:00")
+
+
+def test_binned_columns_and_named_constraints():
+    x = np.arange(60)
+    X = pd.DataFrame({"x": x, "bin": pd.cut(x % 3, 3)})
+    assert fit(X, x % 3 == 1).score(X, x % 3 == 1) == 1
+    model = fit(X, x > 30, monotonic_cst=pd.Series({"bin": 0, "x": -1}))
+    assert model.feature_importances_[0] == 0

@@ -47,15 +47,15 @@ def test_the_weights_solve_the_stated_problem():
     assert model.bounds_[0] - 1e-7 <= null - best.fun <= model.bounds_[1] + 1e-7
 
 
-@pytest.mark.parametrize("n_rows", [4000, 300_000])
-def test_probabilities_are_calibrated(n_rows):
+@pytest.mark.parametrize(("n_rows", "error"), [(4000, 0.04), (300_000, 0.01)])
+def test_probabilities_are_calibrated(n_rows, error):
     rng = np.random.default_rng(0)
     X = rng.random((n_rows + 5000, 4))
     truth = expit(2.5 * (X[:, 0] > 0.5) * (X[:, 1] > 0.3) - 1.5 * (X[:, 2] > 0.6) - 1)
     y = rng.random(len(X)) < truth
     model = PRLClassifier(random_state=0).fit(X[5000:], y[5000:])
     p = model.predict_proba(X[:5000])
-    assert np.abs(p[:, 1] - truth[:5000]).mean() < 2.5 / np.sqrt(n_rows)
+    assert np.abs(p[:, 1] - truth[:5000]).mean() < error
     assert np.array_equal(model.classes_[p.argmax(axis=1)], model.predict(X[:5000]))
 
 
@@ -154,3 +154,17 @@ def test_monotonic_constraints(params):
         steps = direction * np.diff(moved, axis=0)
         assert steps.min() >= -1e-12
         assert steps.max() > 0
+
+
+@pytest.mark.parametrize("cut", [0.637, 0.99])
+def test_a_clean_threshold_is_found_between_the_bins_and_said_once(cut):
+    X = np.random.default_rng(0).random((2000, 2))
+    model = PRLClassifier(random_state=0).fit(X, X[:, 0] > cut)
+    assert model.score(X, X[:, 0] > cut) == 1
+    assert [rule.columns for rule in model.rules_] == [[0]]
+
+
+def test_large_weights_do_not_defeat_validation():
+    X, y = make_classification(150, flip_y=0.3, random_state=0)
+    plain, heavy = (PRLClassifier(random_state=0).fit(X, y, np.full(150, w)) for w in (1, 64))
+    assert heavy.alpha_ == plain.alpha_

@@ -65,3 +65,12 @@ def test_postgres_gets_one_statement_on_the_named_table(fitted):
     assert (table.db, table.name, statement.named_selects) == ("s", TABLE, ["prediction"])
     with pytest.raises(ValueError, match="dialect"):
         fitted[0].to_sql(dialect="oracle")
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "duckdb"])
+@pytest.mark.parametrize(("step", "listed"), [("ms", None), ("D", ["t"])])
+def test_fine_times_and_dates_as_categories(step, listed, dialect):
+    X = pd.DataFrame({"t": pd.date_range("2024-01-01", periods=9, freq=step).repeat(9)})
+    model = PRLClassifier(categorical_features=listed, random_state=0).fit(X, X.index // 27)
+    X = X.assign(t=X.t.dt.date) if listed else X
+    assert run(model, X, dialect) == (X.index // 27).tolist()

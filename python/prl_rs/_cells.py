@@ -16,7 +16,11 @@ from prl_rs._types import Array
 MICROSECONDS_A_DAY = 86_400_000_000
 #: What people write for a missing value, in lower case.
 MISSING_MARKS = frozenset({"", "?", "-", "--", ".", "na", "n/a", "#n/a", "nan", "null", "none"})
-_NUMBER = re.compile(r"[-+]?[$€£]?[.,]?\d[\d.,\s]*([eE][-+]?\d+)?\s?[%$€£]?")
+_NUMBER = re.compile(r"[-+]?[$€£]?[.,]?\d[\d.,\s]*([eE][-+]?\d+)?(\s?[%$€£]|\s[A-Za-zµ°/]{1,5})?")
+_DATE = re.compile(
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{4})([T ].*)?"
+)
+_CELL_TYPES = (str, Real, Decimal, dt.date, np.bool_)
 _EPOCH = dt.datetime(1970, 1, 1)
 
 
@@ -59,8 +63,12 @@ def from_series(series: Any, name: str) -> Cells:
     values = series.to_list()
     for row in np.flatnonzero(series.is_null().to_numpy()):
         values[row] = None
+    declared = dtype in (nw.Categorical, nw.Enum)
+    if declared:
+        # Such as the intervals of `pandas.cut`.
+        values = [x if x is None or isinstance(x, _CELL_TYPES) else str(x) for x in values]
     cells = from_objects(values, name)
-    cells.declared = dtype in (nw.Categorical, nw.Enum)
+    cells.declared = declared
     return cells
 
 
@@ -81,7 +89,7 @@ def from_objects(values: list[Any], name: str) -> Cells:
         values = [None if is_missing(x) else plain(x) for x in values]
         types = set(map(type, values)) - {type(None)}
     for held in types:
-        if not issubclass(held, str | Real | Decimal | dt.date):
+        if not issubclass(held, _CELL_TYPES):
             cell = next(x for x in values if type(x) is held)
             raise TypeError(
                 f"column {name!r} holds {cell!r}, but each argument must be a string, a number, "
@@ -138,7 +146,16 @@ def stray_cell(values: list[Any]) -> tuple[int, Any] | None:
     marks = {value for value, text in texts.items() if text.lower() in MISSING_MARKS}
     n_numbers = sum(counts[value] for value in numbers)
     n_words = counts.total() - n_numbers - sum(counts[value] for value in marks)
-    if n_numbers <= n_words or (len(numbers) <= 10 and 4 * n_words >= n_numbers):
+    # Many different numbers beside a word or two are measurements, however common the words.
+    measured = len(numbers) > max(5, 2 * (len(counts) - len(numbers) - len(marks)))
+    if not measured and (n_numbers <= n_words or (len(numbers) <= 5 and 4 * n_words >= n_numbers)):
         return None
     odd = (set(counts) - numbers) or {v for v in numbers if "," in texts[v]} or numbers
     return next((row, value) for row, value in enumerate(values) if value in odd)
+
+
+def written_date(values: list[Any]) -> Any:
+    """If text is really many different dates, the first of them."""
+    distinct = [value for value in dict.fromkeys(values) if isinstance(value, str)]
+    dates = [value for value in distinct if _DATE.fullmatch(value)]
+    return dates[0] if len(dates) > max(5, len(distinct) / 2) else None

@@ -4,6 +4,7 @@ import datetime as dt
 import hashlib
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -47,6 +48,8 @@ def write(path: str | os.PathLike[str], fit: dict[str, Any], params: dict[str, A
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """A scratch file that takes the place of `path` once it is complete and on disk."""
     target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise OSError(f"cannot write {path}: it is not a regular file")
     if not target.parent.is_dir():
         raise FileNotFoundError(f"cannot write {path}: there is no folder {target.parent}")
     scratch = target.with_name(f".{uuid.uuid4().hex}.tmp")
@@ -54,6 +57,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         yield scratch
         with scratch.open("r+b") as file:
             os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, scratch)
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)

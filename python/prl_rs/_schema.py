@@ -74,6 +74,8 @@ class Source:
         self.names: list[str] | None = None
         self.frame: Any = None
         self.array: Any = None
+        if nw.dependencies.is_polars_lazyframe(X):
+            raise TypeError("X is a lazy frame; call its collect() first")
         if nw.dependencies.is_into_dataframe(X):
             self._from_frame(X)
         else:
@@ -113,6 +115,8 @@ class Schema:
 
     columns: tuple[Column, ...]
     named: bool
+    #: What stood for a missing value, if the command line was told so for a text file.
+    missing_marks: tuple[str, ...] | None = None
 
     @property
     def names(self) -> list[str]:
@@ -271,6 +275,11 @@ def _learn_column(name: str, cells: Cells, listed: bool, kept: Array) -> Column:
         raise ValueError(
             f"column {name!r} is mostly numbers but is stored as text: row {stray[0]} holds "
             f"{stray[1]!r}. Convert it to numbers, or list it in categorical_features"
+        )
+    if not categorical and (date := _cells.written_date(labels)):
+        raise ValueError(
+            f"column {name!r} holds dates as text, such as {date!r}. Convert it to dates, or list "
+            "it in categorical_features"
         )
     kind = {"number": "code", "date": "label", "instant": "label"}.get(cells.kind, cells.kind)
     return Column(name, kind, sorted_labels(labels))

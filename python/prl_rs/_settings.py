@@ -47,7 +47,7 @@ def _directions(constraints: Any, schema: Schema, n_classes: int) -> list[int]:
     if constraints is None:
         return []
     n_columns = len(schema.columns)
-    if isinstance(constraints, dict):
+    if hasattr(constraints, "items"):  # a dict, or a pandas Series
         directions = [0] * n_columns
         for column, direction in constraints.items():
             directions[position(column, schema.names, "monotonic_cst")] = direction

@@ -122,8 +122,16 @@ class _Writer:
             return self._double(value)
         moment = _cells.date_of(value).isoformat(" ")
         if self.dialect == "sqlite":
+            if _cells.date_of(value).microsecond % 1000:
+                raise ValueError(f"SQLite keeps milliseconds, too coarse for {column.name!r}")
             return f"julianday('{moment}')"
         return f"TIMESTAMP '{moment}'" if column.kind == "date" else f"TIMESTAMPTZ '{moment}+00'"
+
+    def _category(self, label: Any, column: Column) -> str:
+        if column.kind == "label" and not isinstance(label, dt.date):
+            raise TypeError(f"SQL has no type for column {column.name!r}, whose labels mix types")
+        as_date = isinstance(label, dt.date) and self.dialect == "sqlite"
+        return f"julianday({self.literal(label)})" if as_date else self.literal(label)
 
     def _test(self, condition: Condition) -> str:
         column = self.model.schema.columns[condition.column]
@@ -137,6 +145,8 @@ class _Writer:
                 if math.isfinite(value)
             )
         else:
-            labels = ", ".join(map(self.literal, condition.labels))
+            labels = ", ".join(self._category(label, column) for label in condition.labels)
+            if isinstance(condition.labels[0], dt.date) and self.dialect == "sqlite":
+                cell = f"julianday({cell})"
             test = f"{cell} {'NOT IN' if condition.excluded else 'IN'} ({labels})"
         return f"({test} OR {cell} IS NULL)" if condition.missing else test

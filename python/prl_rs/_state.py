@@ -25,10 +25,11 @@ _MAX_LABEL_BYTES = 1 << 20
 
 def of_fit(fitted: Fitted) -> dict[str, Any]:
     model = fitted.model
-    classes = model.classes
+    classes, marks = model.classes, model.schema.missing_marks
     return {
         "margin": fitted.margin,
         "named": model.schema.named,
+        "missing_marks": None if marks is None else list(marks),
         "columns": [{"name": column.name, "kind": column.kind} for column in model.schema.columns],
         "classes": {
             "dtype": classes.dtype.str,
@@ -73,7 +74,9 @@ def to_fit(state: dict[str, Any]) -> Fitted:
     columns = tuple(Column(_typed(c["name"], str), c["kind"]) for c in state["columns"])
     _require(bool(columns) and all(c.kind in KINDS for c in columns), "a column's kind is unknown")
     _require(state["margin"] in ("smooth", "soft", "hard"), "the margin is unknown")
-    schema = Schema(columns, _typed(state["named"], bool))
+    marks = state["missing_marks"]
+    marks = None if marks is None else tuple(_typed(mark, str) for mark in _typed(marks, list))
+    schema = Schema(columns, _typed(state["named"], bool), marks)
     classes = _to_classes(state["classes"])
     rules = [_to_rule(rule, schema, len(classes)) for rule in state["rules"]]
     model = Model.of(schema, classes, rules, _to_weights(state["intercept"], len(classes)))

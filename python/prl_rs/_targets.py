@@ -45,12 +45,13 @@ def _labels(y: Any, n_rows: int) -> Array:
     if y is None:
         raise ValueError("PRLClassifier requires y to be passed, but the target y is None")
     if nw.dependencies.is_into_series(y):
-        # NumPy conversion would turn nullable integers and booleans into floats or objects.
-        series = nw.from_native(y, series_only=True)
-        y = [None] * len(series) if series.null_count() == len(series) else series.to_numpy()
+        # NumPy's own conversion would turn nullable integers and booleans into objects.
+        y = nw.from_native(y, series_only=True).to_numpy()
     if isinstance(y, list | tuple) and len(set(map(type, y))) > 1 and str in set(map(type, y)):
         y = np.array(y, dtype=object)
-    labels: Array = column_or_1d(np.asarray(y), warn=True)
+    y = np.asarray(y)
+    # NumPy's variable-width strings have no name that a model file could hold.
+    labels: Array = column_or_1d(y.astype(object) if y.dtype.kind == "T" else y, warn=True)
     if len(labels) != n_rows:
         raise ValueError(f"X has {n_rows} rows but y has {len(labels)}")
     objects = labels.dtype == object
@@ -59,7 +60,8 @@ def _labels(y: Any, n_rows: int) -> Array:
         raise ValueError(f"y is missing (NaN) in row {np.argmax(missing)}")
     if labels.dtype.kind == "f" and not np.isfinite(labels).all():
         raise ValueError(f"y holds an infinity in row {np.argmax(np.isinf(labels))}")
-    if labels.dtype.kind == "f" and (labels % 1 != 0).any():
+    floats = np.array([x for x in labels if isinstance(x, float)]) if objects else labels
+    if floats.dtype.kind == "f" and (floats % 1 != 0).any():
         raise ValueError("Unknown label type: continuous. y must hold classes, not measurements")
     return labels
 

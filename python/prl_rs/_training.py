@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 
-from prl_rs import _checks, _core, _jobs, _settings, generators
+from prl_rs import _checks, _core, _dates, _jobs, _settings, generators
 from prl_rs._model import Model
 from prl_rs._schema import Schema, Source, as_table
 from prl_rs._targets import Targets
@@ -69,6 +69,11 @@ def train(params: dict[str, Any], X: Any, y: Any, sample_weight: Any) -> tuple[F
             job,
         )
 
+    for (conditions, _), *_ in result["rules"]:
+        for at, condition in enumerate(conditions):
+            if schema.columns[condition[0]].kind in ("date", "instant"):
+                days = matrix[targets.weights > 0, condition[0]]
+                conditions[at] = _dates.rounded(condition, days)
     model = Model.from_core(result, schema, targets.classes)
     history = np.array(result["history"], dtype=HISTORY)
     record = {key: result[key] for key in ("value", "bounds", "stop_reason", "alpha")}

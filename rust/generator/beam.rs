@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use rand::seq::IndexedRandom;
 
 use super::bins::{Bins, Sums};
+use super::refine::refine;
 use super::splits::{Scan, Split};
 use super::{Found, Pricing, Query, Relations};
 use crate::bitset::Bitset;
@@ -67,13 +68,19 @@ impl Beam<'_> {
                     break;
                 }
                 let binned = &self.bins.columns[column];
-                let condition =
+                let mut condition =
                     split.shape.condition(column, binned, split.missing, self.relations);
-                let mut rows = condition.cover(&self.data.column(column));
+                let (values, mut score) = (self.data.column(column), split.score);
+                if self.relations.free
+                    && let Some((test, factor)) = refine(&split, binned, &values, &node.rows, query)
+                {
+                    (condition.test, score) = (test, score * factor);
+                }
+                let mut rows = condition.cover(&values);
                 rows.intersect(&node.rows);
                 let rule = node.rule.clone().and(condition);
-                if query.allows(&rule, split.gain) && seen.insert(rows.fingerprint()) {
-                    found.offer(query, split.score, rule.clone());
+                if query.allows(&rule, split.sums[0]) && seen.insert(rows.fingerprint()) {
+                    found.offer(query, score, rule.clone());
                     next.extend(extend.then_some(Node { rule, rows }));
                 }
             }

@@ -39,7 +39,7 @@ impl Column {
         }
         let (categorical, distinct) = (data.categories[index] > 0, counts.len());
         let ends: Vec<usize> = if categorical {
-            keep_common(&mut counts);
+            keep_common(&mut counts, data, index);
             (1..=counts.len()).collect()
         } else {
             quantile_ends(&counts, max_bins)
@@ -85,13 +85,24 @@ impl Column {
 }
 
 /// A column with many categories names only those seen several times, so an identifier names none.
-fn keep_common(counts: &mut Vec<(f64, usize)>) {
-    if counts.len() > 16 {
-        counts.retain(|entry| entry.1 >= 3);
-        counts.sort_by_key(|entry| std::cmp::Reverse(entry.1));
-        counts.truncate(MAX_CATEGORIES);
-        counts.sort_by(|a, b| a.0.total_cmp(&b.0));
+/// Equal rows were merged, so their weight counts as sightings too.
+fn keep_common(counts: &mut Vec<(f64, usize)>, data: &Dataset, index: usize) {
+    if counts.len() <= 16 {
+        return;
     }
+    let mut sightings = vec![0.0; data.categories[index] as usize];
+    for (&code, mass) in data.column(index).iter().zip(data.targets.row_masses()) {
+        if code >= 0.0
+            && let Some(seen) = sightings.get_mut(code as usize)
+        {
+            *seen += mass.max(1.0);
+        }
+    }
+    let seen = |entry: &(f64, usize)| sightings.get(entry.0 as usize).copied().unwrap_or(0.0);
+    counts.retain(|entry| entry.0 >= 0.0 && seen(entry) >= 3.0);
+    counts.sort_by(|a, b| seen(b).total_cmp(&seen(a)));
+    counts.truncate(MAX_CATEGORIES);
+    counts.sort_by(|a, b| a.0.total_cmp(&b.0));
 }
 
 /// Where bins of about equal size end among the distinct values. Each cut moves by up to half

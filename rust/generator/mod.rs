@@ -6,6 +6,7 @@ mod exhaustive;
 mod paths;
 mod polynomial;
 mod query;
+mod refine;
 mod rules;
 mod splits;
 

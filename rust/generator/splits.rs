@@ -47,7 +47,8 @@ impl Shape {
 pub struct Split {
     pub shape: Shape,
     pub missing: bool,
-    pub gain: f64,
+    /// The gain and the mass of the extended rule.
+    pub sums: Sums,
     pub score: f64,
 }
 
@@ -84,7 +85,7 @@ impl Scan<'_> {
                 Condition::EXTRA_LENGTH * (items + usize::from(missing)).saturating_sub(1) as f64;
             let score = self.pricing.rule_score(sums[0], sums[1], length + extra);
             if score > bar && self.is_proper(sums) {
-                report(Split { shape: shape(), missing, gain: sums[0], score });
+                report(Split { shape: shape(), missing, sums, score });
             }
         };
         if has_missing {

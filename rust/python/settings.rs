@@ -52,10 +52,7 @@ impl SolverArg {
 type Answer = (Vec<f64>, Vec<f64>, u64);
 
 /// `start` returns a function that waits a moment and gives the answer, if there is one by then.
-fn solve_in_python(
-    start: &Py<PyAny>,
-    problem: &Problem,
-) -> PyResult<Option<Answer>> {
+fn solve_in_python(start: &Py<PyAny>, problem: &Problem) -> PyResult<Option<Answer>> {
     let (matrix, n_rows) = (problem.matrix, problem.matrix.n_rows());
     let by_column: Vec<f64> =
         (0..n_rows * matrix.n_columns()).map(|k| matrix.get(k % n_rows, k / n_rows)).collect();

@@ -133,5 +133,6 @@ def _add_reading(group: Any) -> None:
         "--missing",
         metavar="TEXT",
         action="append",
-        help="what stands for a missing value, in place of ?, NA, n/a, NaN and null; may repeat",
+        help="what stands for a missing value, in place of ?, NA, n/a, NaN and null; "
+        "may repeat; the model remembers it",
     )

@@ -6,6 +6,7 @@ import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -38,7 +39,7 @@ def fit(args: Namespace) -> None:
     share = _checks.number("--holdout", args.holdout, zero=True, most=0.9)
     model = _estimator(args)
     X, y, weights = _training_data(args)
-    held = _held_out(y, share, args.random_state)
+    held = _held_out(y, share, _checks.integer("--seed", args.random_state, 0))
     report = []
     if held.any():
         trial = clone(model).fit(X, y, weights * ~held)
@@ -49,6 +50,10 @@ def fit(args: Namespace) -> None:
             f"(always guessing the commonest class: {commonest:.1%})."
         )
     model.fit(X, y, weights)
+    if args.missing:
+        fitted = model._checked()
+        schema = replace(fitted.model.schema, missing_marks=tuple(args.missing))
+        model._adopt(replace(fitted, model=fitted.model.with_schema(schema)))
     if args.output:
         model.save(args.output)
     report.append(f"Fitted on all {len(y):,} rows; stopped by: {model.stop_reason_}.")
@@ -104,7 +109,8 @@ def _estimator(args: Namespace) -> PRLClassifier:
         "verbose": int(not args.quiet),
         "class_weight": "balanced" if args.balanced else None,
     }
-    params["categorical_features"] = args.categorical or "from_dtype"
+    listed = [name for name in args.categorical if name not in (args.target, *args.drop)]
+    params["categorical_features"] = listed or "from_dtype"
     if args.max_rules is not None:
         params["max_rules"] = args.max_rules or None
     return (PRLClassifier.paper if args.paper else PRLClassifier)(generator, **params)
@@ -121,6 +127,10 @@ def _training_data(args: Namespace) -> tuple[Any, Array, Array]:
     apart = [args.target, *args.drop, *([args.weight] if args.weight else [])]
     frame = reading.frame(args, [*apart, *args.categorical], empty_rows=False)
     is_text = reading.format_of(args) != "parquet"
+    if is_text:
+        frame = reading.blanked(frame, args.missing)
+    if "" in frame.columns.drop(apart):
+        raise ValueError(f"{args.data} has a column without a name; name it, or pass --drop ''")
     if (unknown := frame[args.target].isna()).any():
         where = f"{'line' if is_text else 'row'} {frame.index[unknown][0]}"
         raise ValueError(
@@ -133,8 +143,8 @@ def _training_data(args: Namespace) -> tuple[Any, Array, Array]:
             X[name] = reading.converted(X[name], reading.kind_of(X[name]), args)
         weights = reading.converted(weights, "number", args) if args.weight else weights
     y = frame[args.target].tolist()
-    if is_text and all(re.fullmatch(r"0|-?[1-9]\d{0,17}", label) for label in y):
-        y = [int(label) for label in y]
+    if is_text and all(re.fullmatch(r"(0|-?[1-9]\d{0,17})(\.0)?", label) for label in y):
+        y = [int(label.removesuffix(".0")) for label in y]
     if len(set(y)) > max(20, len(y) / 2):
         raise ValueError(
             f"the target {args.target!r} has {len(set(y))} values; it must hold classes"
@@ -160,6 +170,7 @@ def _rows_to_score(args: Namespace, model: PRLClassifier) -> tuple[Any, list[tup
     frame = reading.frame(args, [*schema.names, *args.keep], empty_rows=True)
     X = frame[schema.names].copy()
     if reading.format_of(args) != "parquet":
+        X = reading.blanked(X, args.missing or schema.missing_marks)
         for column in schema.columns:
             if column.kind == "label":
                 message = f"column {column.name!r} had labels of mixed types; only text can match"

@@ -10,6 +10,7 @@ from collections.abc import Collection
 from itertools import dropwhile
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from sklearn.datasets import load_svmlight_file
 
@@ -46,6 +47,10 @@ def frame(args: Namespace, needed: Collection[str], *, empty_rows: bool) -> Any:
     pandas = _checks.extra("pandas", "cli")
     if format_of(args) == "parquet":
         table = _checks.extra("pyarrow.parquet", "cli").read_table(args.data)
+        # pandas stores a frame's unnamed index under such a name; it is not data.
+        table = table.drop_columns(
+            [n for n in table.column_names if n.startswith("__index_level_")]
+        )
         _check_header(table.column_names, needed, args)
         return table.to_pandas(ignore_metadata=True, types_mapper=pandas.ArrowDtype)
     records = list(dropwhile(lambda record: not any(record[1]), _records(args)))
@@ -74,9 +79,13 @@ def frame(args: Namespace, needed: Collection[str], *, empty_rows: bool) -> Any:
             raise ValueError(f"line {line} of {args.data} repeats the header; remove it")
     if not rows:
         raise ValueError(f"{args.data} has a header but no rows")
-    missing = {"", *(args.missing or _MISSING)}
-    cells = {header[k]: [None if r[k] in missing else r[k] for _, r in rows] for k in used}
+    cells = {header[k]: [row[k] for _, row in rows] for k in used}
     return pandas.DataFrame(cells, index=[line for line, _ in rows], dtype=object)
+
+
+def blanked(text: Any, marks: Collection[str] | None) -> Any:
+    """A frame of text with None for empty cells and for `marks`, by default the usual ones."""
+    return text.mask(text.isin(["", *(marks or _MISSING)]), None)
 
 
 def _records(args: Namespace) -> list[tuple[int, list[str]]]:
@@ -92,7 +101,8 @@ def _records(args: Namespace) -> list[tuple[int, list[str]]]:
                 pass
             reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
             records = [
-                (args.skip_rows + reader.line_num, [x.strip() for x in row]) for row in reader
+                (args.skip_rows + reader.line_num, [normalize("NFC", x.strip()) for x in row])
+                for row in reader
             ]
     except UnicodeError as error:
         encoding = args.encoding.removesuffix("-sig")
@@ -136,7 +146,7 @@ def kind_of(column: Any) -> str:
     present = column.dropna()
     if present.size and present.str.lower().isin(("true", "false")).all():
         return "boolean"
-    if present.str.fullmatch(_ISO_DATE).mean() > 0.5:
+    if present.str.fullmatch(_ISO_DATE).mean() > 0.5 or _cells.written_date(present.tolist()):
         return "date"
     if (padded := present[present.str.fullmatch(r"0\d+").astype(bool)]).size:
         raise ValueError(
@@ -153,7 +163,9 @@ def converted(column: Any, kind: str, args: Namespace) -> Any:
         pattern = _DECIMAL.format(mark=re.escape(args.decimal))
         _require(present, present.str.fullmatch(pattern), "numbers", args)
         if kind == "code" and present.str.fullmatch(r"[-+]?\d+").all():
-            return type(column)([x and int(x) for x in column], column.index, dtype=object)
+            return type(column)(
+                [int(x) if isinstance(x, str) else None for x in column], column.index, dtype=object
+            )
         return column.map(lambda x: float(x.replace(",", ".")), na_action="ignore").astype(float)
     if kind == "boolean":
         truths = {"true": True, "false": False, "1": True, "0": False}
@@ -161,8 +173,9 @@ def converted(column: Any, kind: str, args: Namespace) -> Any:
         return column.map(lambda x: truths[x.lower()], na_action="ignore")
     if kind in ("date", "instant"):
         pandas = _checks.extra("pandas", "cli")
+        _require(present, present.str.fullmatch(_ISO_DATE), "dates such as 2020-12-31", args)
         dates = pandas.to_datetime(column, format="ISO8601", utc=True, errors="coerce")
-        _require(present, dates[present.index].notna(), "dates such as 2020-12-31", args)
+        _require(present, dates[present.index].notna(), "valid dates", args)
         zoned = present.str.contains(_ZONE).astype(bool)
         _require(present, zoned == zoned.any(), "dates with a time zone", args)
         return dates if zoned.any() else dates.dt.tz_localize(None)

@@ -43,7 +43,8 @@ pub struct Fit<'a> {
     pub alpha: f64,
     /// A rare label has small gains, so its weights cost less.
     label_prices: Vec<f64>,
-    null_loss: f64,
+    /// The loss without columns.
+    pub null_loss: f64,
 }
 
 impl<'a> Fit<'a> {

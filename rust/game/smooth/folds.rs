@@ -1,7 +1,7 @@
 //! Stratified folds for choosing `alpha`. Rows are ordered by a hash of their content, so dealing
 //! them out in turn is a random split that does not depend on how the input was ordered.
 
-use crate::data::Targets;
+use crate::data::{Dataset, Targets};
 
 /// With fewer distinct rows a validation loss is noise.
 const MIN_ROWS: usize = 20;
@@ -10,7 +10,8 @@ const FOLDS: usize = 5;
 const ENOUGH_HELD_OUT: usize = 800;
 
 /// Pairs of training and held-out targets; none if the rows are too few.
-pub fn split(targets: &Targets) -> Vec<(Targets, Targets)> {
+pub fn split(data: &Dataset) -> Vec<(Targets, Targets)> {
+    let targets = &data.targets;
     let masses = targets.row_masses();
     let total: f64 = masses.iter().sum();
     if masses.len() < MIN_ROWS {
@@ -26,8 +27,12 @@ pub fn split(targets: &Targets) -> Vec<(Targets, Targets)> {
     let mut fold_of = vec![None; masses.len()];
     let dealt = by_label.iter().filter(|rows| rows.len() > 1).flatten();
     dealt.enumerate().for_each(|(turn, &row)| fold_of[row] = Some(turn % FOLDS));
-    // A row that makes up much of the data will recur in new data, so it belongs to every fold.
-    let common = |row: usize| masses[row] >= (2 * FOLDS) as f64 && masses[row] >= 0.005 * total;
+    // A row that will recur in new data belongs to every fold. Weight alone does not show that,
+    // since survey weights are large too: the row must stand out, or the table be a full grid.
+    let mut sorted = masses.clone();
+    let median = *sorted.select_nth_unstable_by(masses.len() / 2, f64::total_cmp).1;
+    let standing_out = if is_full_grid(data) { 0.0 } else { (20.0 * median).max(0.02 * total) };
+    let common = |row: usize| masses[row] >= standing_out.max(FOLDS as f64);
     let held_out = |row: usize, fold: usize| {
         if common(row) { 1.0 / FOLDS as f64 } else { f64::from(fold_of[row] == Some(fold)) }
     };
@@ -40,4 +45,18 @@ pub fn split(targets: &Targets) -> Vec<(Targets, Targets)> {
     });
     let filled = |targets: &Targets| targets.label_masses().iter().any(|&mass| mass > 0.0);
     folds.filter(|(training, held_out)| filled(training) && filled(held_out)).collect()
+}
+
+/// Whether all columns are discrete and the rows hold at least half of their combinations.
+fn is_full_grid(data: &Dataset) -> bool {
+    const MAX_LEVELS: usize = 16;
+    let mut combinations = 1.0;
+    (0..data.table.n_columns()).all(|column| {
+        let mut levels = data.column(column).into_owned();
+        levels.sort_unstable_by(f64::total_cmp);
+        levels.dedup_by(|a, b| a.total_cmp(b).is_eq());
+        combinations *= levels.len() as f64;
+        (levels.len() <= MAX_LEVELS || data.categories[column] > 0)
+            && combinations <= 2.0 * data.n_rows() as f64
+    })
 }

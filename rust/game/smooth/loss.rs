@@ -59,6 +59,13 @@ impl Loss {
         dense::dot(&self.mass, &softmax.log_normaliser) - won.sum::<f64>()
     }
 
+    /// Whether every row's own label has at least the probability `least`.
+    pub fn is_sure(&self, softmax: &Softmax, least: f64) -> bool {
+        let cells =
+            self.targets.by_class.iter().flatten().zip(softmax.probabilities.iter().flatten());
+        cells.filter(|cell| *cell.0 > 0.0).all(|cell| *cell.1 >= least)
+    }
+
     /// Minus the gradient in one label's scores.
     pub fn pull(&self, softmax: &Softmax, label: usize) -> impl Iterator<Item = f64> {
         let expected = self.mass.iter().zip(&softmax.probabilities[label]);

@@ -86,7 +86,7 @@ impl<'a> SmoothGame<'a> {
         let mut players = vec![player(targets, None)];
         if settings.alpha.is_none() {
             players.extend(
-                folds::split(targets)
+                folds::split(arena.data)
                     .iter()
                     .map(|(training, held_out)| player(training, Some(held_out))),
             );
@@ -116,10 +116,19 @@ impl<'a> SmoothGame<'a> {
         self,
         all_rows: Option<(&'a Table<'a>, &Targets)>,
     ) -> Result<(Model, Status, f64)> {
-        let Self { mut best, players, arena, .. } = self;
+        let Self { mut best, players, arena, best_loss, last_alpha, .. } = self;
         drop(players);
         best.terms.retain(|term| term.is_used());
+        if last_alpha.is_none() && best_loss < (0.2 * best.null_loss).min(0.02) {
+            best = prune::shortest_separating(best);
+        }
         if let (Some((table, targets)), None) = (all_rows, arena.watch.stop()) {
+            // More rows need less help from the penalty.
+            best.alpha *= if last_alpha.is_none() {
+                arena.data.n_rows() as f64 / table.n_rows() as f64
+            } else {
+                1.0
+            };
             best = best.moved_to(table, targets)?;
         }
         let mut status = best.status();

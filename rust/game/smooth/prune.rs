@@ -93,3 +93,25 @@ pub fn prune(fit: &mut Fit, cap: usize) {
     fit.terms = kept.iter().map(|&term| fit.terms[term].clone()).collect();
     fit.rescore();
 }
+
+/// On data without noise the ridge spreads weight over near-copies of the true rules. Removes
+/// rules for as long as the model stays sure of every row.
+pub fn shortest_separating(full: Fit) -> Fit {
+    // Under a light penalty the exact rules stand out from their copies.
+    let mut fit = full.clone();
+    fit.alpha /= 30.0;
+    fit.solve(1e-3, 30);
+    let mut step = fit.n_used().div_ceil(4);
+    while step > 0 && fit.n_used() > 1 && fit.arena.watch.stop().is_none() {
+        let mut trial = fit.clone();
+        prune(&mut trial, fit.n_used().saturating_sub(step).max(1));
+        trial.solve(1e-3, 12);
+        if trial.loss.is_sure(&trial.softmax, 0.8) {
+            fit = trial;
+        } else {
+            step /= 2;
+        }
+    }
+    // A small saving is not worth leaving the validated model for.
+    if 2 * fit.n_used() <= full.n_used() { fit } else { full }
+}
