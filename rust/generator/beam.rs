@@ -7,7 +7,7 @@ use rand::seq::IndexedRandom;
 use super::bins::{Bins, Sums};
 use super::refine::refine;
 use super::splits::{Scan, Split};
-use super::{Found, Pricing, Query, Relations};
+use super::{Found, Pricing, Query, Relations, WIDE};
 use crate::bitset::Bitset;
 use crate::data::Dataset;
 use crate::feature::Feature;
@@ -16,7 +16,7 @@ use crate::rng::Rng;
 
 /// Rules of each length that are extended; a thorough search takes four times as many.
 const WIDTH: usize = 3;
-/// Rules in use near which one search looks.
+/// Rules in use near which one search looks; three times as many in a wide table.
 const SEEDS: usize = 4;
 
 struct Node {
@@ -93,7 +93,8 @@ impl Beam<'_> {
     /// would never reach it, yet its extensions and its neighbours are often the best next rules.
     fn seeds(&self, active: &Bitset, rng: &mut Rng) -> Vec<Node> {
         let mut seeds: Vec<Node> = Vec::new();
-        for &rule in self.query.in_use.sample(rng, SEEDS) {
+        let count = SEEDS * if self.bins.columns.len() > WIDE { 3 } else { 1 };
+        for &rule in self.query.in_use.sample(rng, count) {
             let options: Vec<Feature> = rule
                 .parents()
                 .chain([rule.clone()])

@@ -20,6 +20,10 @@ use rand::RngExt;
 use crate::feature::Feature;
 use crate::rng::Rng;
 
+/// With more columns than this, the best rule of a blind search is often noise, so a search leans
+/// on the rules in use.
+pub const WIDE: usize = 100;
+
 /// A space of features over one training set.
 pub trait Generator: Sync {
     /// A random feature, unless the draw failed.

@@ -10,7 +10,7 @@ use crate::data::{Table, Targets};
 use crate::error::Result;
 use crate::feature::Feature;
 use crate::game::{Arena, Search, Status};
-use crate::generator::{Found, Pricing, Query};
+use crate::generator::{Found, Pricing, Query, WIDE};
 use crate::model::Model;
 use crate::parallel;
 use crate::rng::{self, Rng};
@@ -38,7 +38,7 @@ pub struct Fit<'a> {
     table: &'a Table<'a>,
     pub loss: Arc<Loss>,
     pub terms: Vec<Term>,
-    intercept: Vec<f64>,
+    pub intercept: Vec<f64>,
     pub softmax: Arc<Softmax>,
     pub alpha: f64,
     /// A rare label has small gains, so its weights cost less.
@@ -141,6 +141,8 @@ impl<'a> Fit<'a> {
     /// Recomputes the scores from the weights.
     pub fn rescore(&mut self) {
         let n_rows = self.table.n_rows();
+        // On long data these are the largest arrays of a fit, so old and new must not coexist.
+        self.softmax = Arc::default();
         let scores =
             parallel::map_sized(self.intercept.len(), n_rows * self.terms.len(), |label| {
                 let mut scores = vec![self.intercept[label]; n_rows];
@@ -186,26 +188,27 @@ impl<'a> Fit<'a> {
                     padded(self.loss.curvature(&self.softmax, label).map(|h| damping * h));
                 descend(&coordinates, pull, &curvature, self.arena.bias, self.arena.watch)
             });
+        let start = (self.terms.clone(), self.intercept.clone());
         for halvings in 0..12 {
-            let (mut trial, size) = (self.clone(), 0.5_f64.powi(halvings));
+            let size = 0.5_f64.powi(halvings);
             for (label, step) in labels.clone().zip(&steps) {
-                trial.intercept[label] += size * step.intercept;
-                trial
-                    .terms
-                    .iter_mut()
-                    .zip(&step.weights)
-                    .for_each(|(term, change)| term.weights[label] += size * change);
+                self.intercept[label] = start.1[label] + size * step.intercept;
+                for ((term, old), change) in self.terms.iter_mut().zip(&start.0).zip(&step.weights)
+                {
+                    term.weights[label] = old.weights[label] + size * change;
+                }
             }
-            trial.rescore();
-            let reached = trial.objective();
+            self.rescore();
+            let reached = self.objective();
             if reached <= objective {
-                *self = trial;
                 return reached;
             }
             if reached <= objective * (1.0 + 1e-9) || self.arena.watch.stop().is_some() {
                 break;
             }
         }
+        (self.terms, self.intercept) = start;
+        self.rescore();
         objective
     }
 
@@ -261,12 +264,12 @@ impl<'a> Fit<'a> {
     fn search(&self, wanted: usize, seed: u64) -> Vec<Feature> {
         let Arena { generator, directions, watch, .. } = self.arena;
         let (labels, n_columns) = (self.labels(), self.table.n_columns());
-        // Among many columns some noise always looks good, so a column must earn its first place.
-        let mut surcharges = vec![(n_columns as f64 / 100.0).ln().max(0.0); n_columns];
+        // Among many columns some noise always looks good, so a column must earn its place.
+        let mut surcharges = vec![0.6 * (n_columns as f64 / WIDE as f64).ln().max(0.0); n_columns];
         let used = || self.terms.iter().filter(|term| term.is_used());
         used()
             .flat_map(|term| term.column.feature.columns())
-            .for_each(|column| surcharges[column] = 0.0);
+            .for_each(|column| surcharges[column] /= 2.0);
         let found = parallel::map(labels.len(), |k| {
             let label = labels.start + k;
             let pull: Vec<f64> = self

@@ -14,7 +14,7 @@ pub struct Loss {
 }
 
 /// Scores and their softmax: one vector a label, one entry a row.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Softmax {
     pub scores: Vec<Vec<f64>>,
     probabilities: Vec<Vec<f64>>,

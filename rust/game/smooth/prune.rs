@@ -14,6 +14,8 @@ struct Quadratic {
     /// Each term's place here, if it has a weight for this label.
     places: Vec<Option<usize>>,
     weights: Vec<f64>,
+    /// Each column's mean under the curvature; the intercept makes up for it.
+    means: Vec<f64>,
     inverse: Vec<Vec<f64>>,
 }
 
@@ -44,12 +46,23 @@ impl Quadratic {
         Self {
             places,
             weights: terms.iter().map(|term| term.weights[label]).collect(),
+            means: sums.iter().map(|sum| sum / total).collect(),
             inverse: hessian,
         }
     }
 
     fn cost(&self, term: usize) -> f64 {
         self.places[term].map_or(0.0, |j| self.weights[j].powi(2) / self.inverse[j][j] / 2.0)
+    }
+
+    /// Gives `fit` the weights that the removals have led to.
+    fn apply(&self, fit: &mut Fit, label: usize) {
+        let held = fit.terms.iter_mut().filter(|term| term.weights[label] != 0.0);
+        for ((term, &weight), mean) in held.zip(&self.weights).zip(&self.means) {
+            let weight = if weight * term.weights[label] > 0.0 { weight } else { 0.0 };
+            fit.intercept[label] -= (weight - term.weights[label]) * mean;
+            term.weights[label] = weight;
+        }
     }
 
     fn remove(&mut self, term: usize) {
@@ -74,7 +87,7 @@ fn sweep(matrix: &mut [Vec<f64>], pivot: usize) {
     matrix[pivot] = row;
 }
 
-/// Removes rules until `cap` are left. The weights of those are left for the caller to refit.
+/// Removes rules until `cap` are left. Their weights are then close to a refit, but not at it.
 pub fn prune(fit: &mut Fit, cap: usize) {
     fit.terms.retain(|term| term.is_used());
     let labels = fit.labels();
@@ -90,6 +103,7 @@ pub fn prune(fit: &mut Fit, cap: usize) {
         let term = kept.remove(cheapest);
         quadratics.iter_mut().for_each(|quadratic| quadratic.remove(term));
     }
+    labels.zip(&quadratics).for_each(|(label, quadratic)| quadratic.apply(fit, label));
     fit.terms = kept.iter().map(|&term| fit.terms[term].clone()).collect();
     fit.rescore();
 }
