@@ -14,9 +14,9 @@ pub enum Error {
         /// Its size.
         bytes: u128,
     },
-    /// Code supplied by the caller failed; the caller holds the cause.
-    #[error("a callback failed")]
-    Callback,
+    /// The caller asked for the end, or code that it supplied failed; it holds the cause.
+    #[error("the work was cancelled")]
+    Cancelled,
 }
 
 /// The result of a call that can be refused.
@@ -33,12 +33,21 @@ macro_rules! ensure {
 }
 pub(crate) use ensure;
 
-/// Allocates `len` default values, and reports a refusal where `vec!` would abort the process.
-pub fn try_vec<T: Clone + Default>(len: u128, what: &'static str) -> Result<Vec<T>> {
+/// Room for `len` values, or a refusal where `Vec::with_capacity` would abort the process.
+///
+/// The system grants small requests one by one until it kills the process, so a structure that is
+/// built in parts asks for its whole size here first, and drops the answer.
+pub fn reserve<T>(len: u128, what: &'static str) -> Result<Vec<T>> {
     let refusal = || Error::Memory { what, bytes: len * size_of::<T>() as u128 };
     let len = usize::try_from(len).map_err(|_| refusal())?;
     let mut values = Vec::new();
     values.try_reserve_exact(len).map_err(|_| refusal())?;
-    values.resize(len, T::default());
+    Ok(values)
+}
+
+/// `len` default values, if there is room for them.
+pub fn try_vec<T: Clone + Default>(len: u128, what: &'static str) -> Result<Vec<T>> {
+    let mut values = reserve(len, what)?;
+    values.resize(len as usize, T::default());
     Ok(values)
 }

@@ -6,7 +6,9 @@ use crate::feature::Feature;
 use crate::game::margin::MarginGame;
 use crate::game::smooth::{SmoothGame, SmoothSettings};
 use crate::game::{Arena, Search, Status};
-use crate::generator::{Generator, Mixture, Paths, Polynomial, Relations, Rules, Tree};
+use crate::generator::{
+    DrawCurve, External, Fourier, Generator, Mixture, Paths, Polynomial, Relations, Rules, Tree,
+};
 use crate::model::Model;
 use crate::solver::Solver;
 use crate::train::train;
@@ -38,6 +40,10 @@ pub enum Space {
     Polynomial(usize),
     /// The leaves of these trees.
     Paths(Vec<Tree>),
+    /// Waves with this `gamma` over up to this many columns; see [`Fourier::new`].
+    Fourier(Option<f64>, usize),
+    /// The caller's own.
+    External(Box<DrawCurve>),
 }
 
 /// Everything that shapes a fit. Fields that [`Arena`] has too are described there.
@@ -88,7 +94,7 @@ pub fn learn(
     let smooth_bins = (data.n_rows().isqrt() * 2 / 3).clamp(24, 200);
     let max_bins =
         (search == Search::Guided).then_some(if smooth { smooth_bins } else { MARGIN_BINS });
-    let generator = &generator(&settings.spaces, data, max_bins)?;
+    let generator = &generator(settings, data, max_bins)?;
     let directions = &settings.directions;
     let arena = Arena {
         data,
@@ -118,8 +124,7 @@ pub fn learn(
                 .is_none()
                 .then(|| Targets::gather(labels, table.n_rows(), |row| row))
                 .transpose()?;
-            let (model, status, alpha) =
-                game.finish(all.as_ref().map(|targets| (table, targets)))?;
+            let (model, status, alpha) = game.finish(all.map(|targets| (table, targets)))?;
             Learned {
                 model,
                 status,
@@ -137,17 +142,21 @@ pub fn learn(
 }
 
 fn generator<'a>(
-    spaces: &'a [Space],
+    settings: &'a Settings,
     data: &'a Dataset,
     max_bins: Option<usize>,
 ) -> Result<Mixture<'a>> {
-    let generators = spaces.iter().map(|space| -> Result<Box<dyn Generator + 'a>> {
+    let generators = settings.spaces.iter().map(|space| -> Result<Box<dyn Generator + 'a>> {
         Ok(match space {
             Space::Rules(degree, relations) => {
                 Box::new(Rules::new(data, *degree, *relations, max_bins))
             }
             Space::Polynomial(degree) => Box::new(Polynomial::new(data, *degree)),
             Space::Paths(trees) => Box::new(Paths::new(data, trees)?),
+            Space::Fourier(gamma, width) => {
+                Box::new(Fourier::new(data, *gamma, *width, &settings.directions)?)
+            }
+            Space::External(draw) => Box::new(External { data, draw }),
         })
     });
     generators.collect::<Result<_>>().map(Mixture)

@@ -16,6 +16,7 @@ pub mod parallel;
 #[cfg(feature = "python")]
 mod python;
 pub mod rng;
+pub mod selection;
 pub mod solver;
 pub mod tally;
 pub mod train;

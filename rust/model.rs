@@ -28,7 +28,7 @@ impl Model {
                 self.intercept.iter().map(|&b| vec![b; rows.len()]).collect();
             for (feature, weights) in &self.rules {
                 let terms = scores.iter_mut().zip(weights).filter(|term| *term.1 != 0.0);
-                if feature.factors.is_empty() {
+                if feature.is_rule() {
                     let cover = feature.cover(table, rows.clone());
                     terms.for_each(|(scores, &weight)| masked::add(cover.words(), scores, weight));
                 } else {

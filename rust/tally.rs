@@ -1,14 +1,18 @@
 //! What each rule covers in the training data, for the summary of a model.
 
-use crate::data::{Labels, Table};
+use crate::data::{Answers, Labels, Table};
 use crate::model::{BLOCK, Model};
 use crate::parallel;
+use crate::watch::Watch;
 
 /// How a feature is spread over weighted rows.
 #[derive(Clone, Debug)]
 pub struct Tally {
-    /// For each label, its share of all weight that lies where the feature is not 0.
-    pub covered: Vec<f64>,
+    /// The share of all weight that lies where the feature is not 0.
+    pub support: f64,
+    /// Of that, the share in the class that it favours; or of the preferences there on which it
+    /// takes a side, the share that it gets right.
+    pub precision: f64,
     /// The standard deviation of its values.
     pub deviation: f64,
     /// Its greatest value less its least.
@@ -17,75 +21,100 @@ pub struct Tally {
 
 impl Model {
     /// One tally a rule.
-    pub fn tallies(&self, table: &Table, labels: Labels) -> Vec<Tally> {
+    pub fn tallies(&self, table: &Table, labels: Labels, watch: &Watch) -> Vec<Tally> {
         let total: f64 = labels.weights.iter().sum();
         // Rows are shared out in long runs, not rules, so a row-major table is read only once.
         let runs = parallel::map(table.n_rows().div_ceil(64 * BLOCK), |run| {
-            let mut sums = vec![Sums::new(labels.n_labels); self.rules.len()];
-            for first in table.rows().skip(run * 64 * BLOCK).step_by(BLOCK).take(64) {
+            let mut sums = vec![Sums::EMPTY; self.rules.len()];
+            let firsts = table.rows().skip(run * 64 * BLOCK).step_by(BLOCK).take(64);
+            for first in firsts.take_while(|_| !watch.is_cancelled()) {
                 let rows = first..table.n_rows().min(first + BLOCK);
-                for ((feature, _), sums) in self.rules.iter().zip(&mut sums) {
-                    let mut add = |k: usize, x| {
-                        sums.add(labels.classes[first + k], labels.weights[first + k] / total, x)
+                for ((feature, weights), sums) in self.rules.iter().zip(&mut sums) {
+                    let favoured =
+                        (0..weights.len()).rev().max_by(|&a, &b| weights[a].total_cmp(&weights[b]));
+                    let mut add = |row: usize, x: f64| {
+                        if x != 0.0 && labels.weights[row] > 0.0 {
+                            sums.add(labels.weights[row] / total, x);
+                            sums.judge(labels, row, favoured, weights, x);
+                        }
                     };
-                    if feature.factors.is_empty() {
-                        feature.cover(table, rows.clone()).rows().for_each(|k| add(k, 1.0));
+                    if feature.is_rule() {
+                        feature.cover(table, rows.clone()).rows().for_each(|k| add(first + k, 1.0));
                     } else {
-                        feature
-                            .values(table, rows.clone())
-                            .into_iter()
-                            .enumerate()
-                            .for_each(|(k, x)| add(k, x));
+                        rows.clone()
+                            .zip(feature.values(table, rows.clone()))
+                            .for_each(|(row, x)| add(row, x));
                     }
                 }
             }
             sums
         });
-        (0..self.rules.len()).map(|rule| Sums::finish(runs.iter().map(|run| &run[rule]))).collect()
+        let whole = |rule: usize| runs.iter().map(|run| run[rule]).fold(Sums::EMPTY, Sums::merged);
+        (0..self.rules.len()).map(|rule| whole(rule).tally()).collect()
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 struct Sums {
-    covered: Vec<f64>,
-    first: f64,
-    second: f64,
+    /// The weighted sums of `x⁰`, `x¹` and `x²` where `x` is not 0.
+    moments: [f64; 3],
+    /// The weight that is judged wrongly, and rightly.
+    judged: [f64; 2],
     least: f64,
     most: f64,
 }
 
 impl Sums {
-    fn new(n_labels: usize) -> Self {
+    const EMPTY: Self =
+        Self { moments: [0.0; 3], judged: [0.0; 2], least: f64::INFINITY, most: f64::NEG_INFINITY };
+
+    fn add(&mut self, share: f64, x: f64) {
+        let moments = [share, share * x, share * x * x];
+        *self = self.merged(Self { moments, least: x, most: x, ..Self::EMPTY });
+    }
+
+    fn judge(
+        &mut self,
+        labels: Labels,
+        row: usize,
+        favoured: Option<usize>,
+        weights: &[f64],
+        x: f64,
+    ) {
+        if let Answers::Classes(classes) = labels.answers {
+            return self.judged[usize::from(favoured == Some(classes[row] as usize))] +=
+                labels.weights[row];
+        }
+        for preference in labels.preferences(row) {
+            let lead =
+                x * (weights[preference.better as usize] - weights[preference.worse as usize]);
+            if lead != 0.0 {
+                self.judged[usize::from(lead > 0.0)] += preference.mass;
+            }
+        }
+    }
+
+    fn merged(self, other: Self) -> Self {
         Self {
-            covered: vec![0.0; n_labels],
-            first: 0.0,
-            second: 0.0,
-            least: f64::INFINITY,
-            most: f64::NEG_INFINITY,
+            moments: [0, 1, 2].map(|k| self.moments[k] + other.moments[k]),
+            judged: [0, 1].map(|k| self.judged[k] + other.judged[k]),
+            least: self.least.min(other.least),
+            most: self.most.max(other.most),
         }
     }
 
-    fn add(&mut self, label: u32, share: f64, x: f64) {
-        if x != 0.0 && share > 0.0 {
-            self.covered[label as usize] += share;
-            self.first += share * x;
-            self.second += share * x * x;
-            (self.least, self.most) = (self.least.min(x), self.most.max(x));
+    fn tally(self) -> Tally {
+        let ([support, mean, square], [wrong, right]) = (self.moments, self.judged);
+        let ever_zero = support < 1.0 - 1e-10;
+        Tally {
+            support: support.min(1.0),
+            precision: if right > 0.0 { right / (wrong + right) } else { 0.0 },
+            deviation: (square - mean * mean).max(0.0).sqrt(),
+            span: if ever_zero {
+                self.most.max(0.0) - self.least.min(0.0)
+            } else {
+                self.most - self.least
+            },
         }
-    }
-
-    fn finish<'a>(parts: impl Iterator<Item = &'a Self>) -> Tally {
-        let mut all = Self::new(0);
-        for part in parts {
-            all.covered.resize(part.covered.len(), 0.0);
-            all.covered.iter_mut().zip(&part.covered).for_each(|(sum, share)| *sum += share);
-            (all.first, all.second) = (all.first + part.first, all.second + part.second);
-            (all.least, all.most) = (all.least.min(part.least), all.most.max(part.most));
-        }
-        if all.covered.iter().sum::<f64>() < 1.0 - 1e-10 {
-            (all.least, all.most) = (all.least.min(0.0), all.most.max(0.0));
-        }
-        let deviation = (all.second - all.first * all.first).max(0.0).sqrt();
-        Tally { covered: all.covered, deviation, span: all.most - all.least }
     }
 }

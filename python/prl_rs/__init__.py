@@ -2,9 +2,24 @@
 
 from importlib.metadata import version as _version
 
-from prl_rs import datasets, generators, plot, solvers
-from prl_rs._classifier import PRLClassifier, load
+from prl_rs import datasets, generators, metrics, plot, selection, solvers
+from prl_rs._classifier import PRLClassifier
+from prl_rs._loading import load
+from prl_rs._ranker import PRLRanker
+from prl_rs._selector.estimator import GameSelector
 from prl_rs.solvers import solve_game
 
 __version__ = _version("prl_rs")
-__all__ = ["PRLClassifier", "datasets", "generators", "load", "plot", "solve_game", "solvers"]
+__all__ = [
+    "GameSelector",
+    "PRLClassifier",
+    "PRLRanker",
+    "datasets",
+    "generators",
+    "load",
+    "metrics",
+    "plot",
+    "selection",
+    "solve_game",
+    "solvers",
+]

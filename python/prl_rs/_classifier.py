@@ -1,31 +1,19 @@
-"""The scikit-learn estimator. It picks the parts; the work is done elsewhere."""
+"""The estimator for classes."""
 
-import copy
-import os
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
-from sklearn.exceptions import NotFittedError
+from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
-from prl_rs import _checks, _files, _jobs, _sql, _state, _training
-from prl_rs._explanation import Explanation
-from prl_rs._rules import Rule
-from prl_rs._summary import Summary, summarise
-from prl_rs._training import Fitted
+from prl_rs._estimator import Estimator
+from prl_rs._targets import Targets
 from prl_rs._types import Array, Floats
-from prl_rs.solvers import FictitiousPlay
 
 
-def _is_smooth(estimator: "PRLClassifier") -> bool:
-    fitted = hasattr(estimator, "_fitted")
-    return (estimator._fitted.margin if fitted else estimator.margin) == "smooth"
-
-
-class PRLClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
+class PRLClassifier(ClassifierMixin, Estimator):
     """A short list of weighted rules, learned by solving a two-player zero-sum game.
 
     Parameters
@@ -113,22 +101,9 @@ class PRLClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    @classmethod
-    def paper(cls, generator: Any = None, **params: Any) -> "PRLClassifier":
-        """The paper's algorithm and settings, less those that `params` override.
-
-        That is the hard margin, random columns, 8 runs of 100,000 Fictitious Play steps, a dynamic
-        budget of 500 and 1,000 epochs.
-        """
-        paper: dict[str, Any] = {"margin": "hard", "search": "random", "solver": FictitiousPlay()}
-        return cls(generator, **paper | params)
-
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "PRLClassifier":
         """Learn from an array, a sparse matrix or a frame. A failed fit changes nothing."""
-        fitted, self.row_hardness_ = _training.train(
-            self.get_params(deep=False), X, y, sample_weight
-        )
-        return self._adopt(fitted)
+        return self._train(X, partial(Targets.read, y, sample_weight, self.class_weight))
 
     def decision_function(self, X: Any) -> Floats:
         """The score of each class; for two classes, the second's less the first's."""
@@ -137,114 +112,9 @@ class PRLClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Array:
         """The class with the highest score; of equals, the first."""
-        winners = self._scores(X).argmax(axis=1)
-        return np.asarray(self.classes_[winners])
+        return self._checked().model.decide(self._scores(X))
 
-    @available_if(_is_smooth)  # type: ignore[untyped-decorator]
+    @available_if(Estimator._is_smooth)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each class. Only the smooth margin has this method."""
         return np.asarray(softmax(self._scores(X), axis=1))
-
-    def transform(self, X: Any) -> Floats:
-        """One column a rule: 1 where it fires, or the value of a monomial."""
-        model = self._checked().model
-        return model.values(model.schema.encode(X), _jobs.threads(self.n_jobs))
-
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """The text of each rule, with `input_features` as the names of unnamed columns."""
-        rules = self._checked().model.renamed(input_features).rules
-        return np.array([str(rule) for rule in rules], dtype=object)
-
-    def summary(self, feature_names: Any = None) -> Summary:
-        """A table of the rules, with the class favoured, weight, coverage and precision of each.
-
-        `feature_names` names the columns of a model that was fitted on an array.
-        """
-        return summarise(self._checked().model.renamed(feature_names), _is_smooth(self))
-
-    def explain(self, X: Any) -> Explanation:
-        """For each row, the rules that fired and what each added to each class."""
-        model, threads = self._checked().model, _jobs.threads(self.n_jobs)
-        matrix = model.schema.encode(X)
-        values, scores = model.values(matrix, threads), model.scores(matrix, threads)
-        return Explanation(model, _is_smooth(self), np.arange(len(scores)), values, scores)
-
-    def truncate(self, k: int) -> "PRLClassifier":
-        """A copy with the bias and the `k` strongest rules, not refitted: the paper's PRL@k.
-
-        Its `value_`, `bounds_` and `history_` still describe the fit.
-        """
-        fitted = self._checked()
-        model = fitted.model.truncated(_checks.integer("k", k, 0))
-        return copy.deepcopy(self)._adopt(replace(fitted, model=model))
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as JSON, for `prl_rs.load`. The file appears whole or not at all."""
-        _files.write(path, _state.of_fit(self._checked()), self.get_params(deep=False))
-
-    def to_sql(self, table: Any = "data", dialect: str = "sqlite", *, keep: Any = ()) -> str:
-        """A query that gives the column `prediction` for each row of `table`.
-
-        `table` is a name, or a tuple such as (schema, name). `dialect` is "sqlite", "duckdb" or
-        "postgres". The columns in `keep`, such as a key, are passed through.
-        """
-        return _sql.query(self._checked().model, table, dialect, keep)
-
-    def _adopt(self, fitted: Fitted) -> "PRLClassifier":
-        model = fitted.model
-        self._fitted: Fitted = fitted
-        self.classes_: Array = model.classes
-        self.rules_: list[Rule] = list(model.rules)
-        self.intercept_: Floats = model.intercept
-        self.value_, self.bounds_, self.history_ = fitted.value, fitted.bounds, fitted.history
-        self.stop_reason_, self.alpha_ = fitted.stop_reason, fitted.alpha
-        self.feature_importances_ = model.importances()
-        self.n_features_in_ = len(model.schema.columns)
-        if model.schema.named:
-            self.feature_names_in_ = np.array(model.schema.names, dtype=object)
-        else:
-            self.__dict__.pop("feature_names_in_", None)
-        return self
-
-    def _checked(self) -> Fitted:
-        if not hasattr(self, "_fitted"):
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first")
-        return self._fitted
-
-    def _scores(self, X: Any) -> Floats:
-        model = self._checked().model
-        return model.scores(model.schema.encode(X), _jobs.threads(self.n_jobs))
-
-    def __getstate__(self) -> dict[str, Any]:
-        """The state of a model file, so that a pickle names no private class."""
-        state = {key: value for key, value in vars(self).items() if key not in _state.DERIVED}
-        if "_fitted" in state:
-            state["_fitted"] = _files.VERSION, _state.of_fit(self._fitted)
-        return state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
-        if "_fitted" in state:
-            version, fit = state["_fitted"]
-            _files.check_version(version, "this pickle")
-            self._adopt(_state.to_fit(fit))
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = True
-        return tags
-
-    @property
-    def _repr_html_(self) -> Any:
-        return self.summary()._repr_html_ if hasattr(self, "_fitted") else super()._repr_html_
-
-    def _repr_mimebundle_(self, **kwargs: Any) -> Any:
-        if not hasattr(self, "_fitted"):
-            return super()._repr_mimebundle_(**kwargs)
-        return {"text/plain": repr(self), "text/html": self.summary()._repr_html_()}
-
-
-def load(path: str | os.PathLike[str]) -> PRLClassifier:
-    """Read a model that `save` wrote. The file holds no code, and none is run."""
-    with _files.read(path) as (fit, params):
-        return PRLClassifier(**params)._adopt(_state.to_fit(fit))

@@ -18,15 +18,15 @@ _ROWS_SHOWN = 5
 class Explanation:
     """The rules that fired on some rows, and what each added to each class.
 
-    `bias + contributions.sum(axis=1)` equals `scores`. With more than two classes those are the
-    `decision_function`; with two, that is the second score less the first. Index it to get the
+    `bias + contributions.sum(axis=1)` equals `scores`. Those are the `decision_function`, except
+    that for two classes that is the second score less the first. Index it to get the
     explanation of one row or of a slice.
 
     Attributes
     ----------
     classes, rules, bias : the model's classes, rules and intercept.
     rows : the position of each row in X.
-    values : shape (rows, rules); 1 where a rule fired, or the value of a monomial.
+    values : shape (rows, rules); 1 where a rule fired, or the value of a real-valued feature.
     scores : shape (rows, classes).
     """
 
@@ -46,7 +46,7 @@ class Explanation:
 
     @property
     def predictions(self) -> Array:
-        return np.asarray(self.classes[self.scores.argmax(axis=1)])
+        return self._model.decide(self.scores)
 
     def to_frame(self, backend: Any = "pandas") -> Any:
         """A "pandas" or "polars" frame with a line for the bias and each fired rule of each row.
@@ -102,7 +102,10 @@ class Explanation:
         scores = self.scores[row]
         winner, rival, bias, leads = self._contest(row)
         title = f"Row {self.rows[row]}: {names[winner]}"
-        if self._log_odds:
+        if self._model.ranking:
+            order = " > ".join(names[c] for c in np.argsort(-scores, kind="stable"))
+            title = f"Row {self.rows[row]}: {order}"
+        elif self._log_odds:
             title += f" (probability {softmax(scores)[winner]:.3f})"
         if len(names) == 2:
             lines = [*leads, (BIAS, bias), ("total", scores[winner] - scores[rival])]

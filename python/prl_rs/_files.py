@@ -31,14 +31,16 @@ _PARTS = {
     part.__name__: part
     for part in (
         *(generators.Rules, generators.Polynomial, generators.Linear, generators.DecisionPaths),
-        *(solvers.FictitiousPlay, solvers.RegretMatching),
+        *(generators.RandomFourier, solvers.FictitiousPlay, solvers.RegretMatching),
         *(solvers.MultiplicativeWeights, solvers.LinearProgram),
     )
 }
 
 
-def write(path: str | os.PathLike[str], fit: dict[str, Any], params: dict[str, Any]) -> None:
-    content = {"estimator": "PRLClassifier", "params": _of_params(params), "fit": _tag(fit)}
+def write(
+    path: str | os.PathLike[str], estimator: str, fit: dict[str, Any], params: dict[str, Any]
+) -> None:
+    content = {"estimator": estimator, "params": _of_params(params), "fit": _tag(fit)}
     document = {"format": FORMAT, "version": VERSION, "sha256": _checksum(content), **content}
     with replacing(path) as scratch:
         scratch.write_text(json.dumps(document, indent=1, allow_nan=False) + "\n", "utf-8")
@@ -65,13 +67,11 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 @contextmanager
-def read(path: str | os.PathLike[str]) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
-    """The fit and the parameters. A fault found while they are used is reported as the file's."""
+def read(path: str | os.PathLike[str]) -> Iterator[tuple[str, dict[str, Any], dict[str, Any]]]:
+    """The estimator's name, the fit and the parameters. A fault in their use is the file's."""
     content = _verified(Path(path))
     try:
-        if content["estimator"] != "PRLClassifier":
-            raise ValueError(f"the estimator {content['estimator']!r} is unknown")
-        yield _untag(content["fit"]), _untag(content["params"])
+        yield content["estimator"], _untag(content["fit"]), _untag(content["params"])
     except (
         ArithmeticError,
         AttributeError,
@@ -141,10 +141,12 @@ def _tag(value: Any) -> Any:
 
 
 def _of_params(params: dict[str, Any]) -> dict[str, Any]:
-    """A forest and a random generator are objects with code, and are left out."""
+    """A forest, a random generator and a custom generator have code, and are left out."""
 
     def setting(value: Any) -> Any:
-        if isinstance(value, np.random.RandomState | np.random.Generator):
+        if isinstance(value, np.random.RandomState | np.random.Generator) or generators._is_custom(
+            value
+        ):
             return None
         if isinstance(value, generators._Generator | solvers._Solver):
             name = next(name for name, part in _PARTS.items() if isinstance(value, part))

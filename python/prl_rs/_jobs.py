@@ -37,6 +37,10 @@ def seed(random_state: Any) -> int:
     return _checks.integer("random_state", random_state, 0, 2**64 - 1)
 
 
+def is_verbose(verbose: Any) -> bool:
+    return verbose is True or _checks.integer("verbose", verbose or 0, 0) > 0
+
+
 def time_limit(max_time: Any) -> float | None:
     return None if max_time is None else _checks.number("max_time", max_time, zero=True)
 

@@ -4,9 +4,10 @@ import datetime as dt
 import math
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from prl_rs import _cells
+from prl_rs import _cells, _custom
+from prl_rs._custom import CustomFeature
 from prl_rs._schema import Column, Schema
 from prl_rs._types import CoreCondition, CoreFeature, End, Floats
 
@@ -66,25 +67,62 @@ class Condition:
         return f"{threshold_text(low, column)} {'<=' if low_closed else '<'} {upper}"
 
 
+class Wave(NamedTuple):
+    """The cosine of a phase plus each (column, frequency) term."""
+
+    terms: list[tuple[int, float]]
+    phase: float
+
+    def text(self, schema: Schema) -> str:
+        parts = [(x, f" * {printable(schema.columns[column].name)}") for column, x in self.terms]
+        text = "".join(
+            f" {'-' if x < 0 else '+'} {abs(x)!r}{name}" for x, name in [*parts, (self.phase, "")]
+        )
+        return f"cos({'-' * (parts[0][0] < 0)}{text[3:]})"
+
+
 @dataclass(frozen=True)
 class Feature:
-    """A product of numeric columns where all conditions hold, and 0 elsewhere."""
+    """A product of numeric columns where all conditions hold and 0 elsewhere, or else a curve."""
 
     conditions: tuple[Condition, ...]
     factors: tuple[int, ...]
+    curve: Wave | CustomFeature | None = None
 
     @classmethod
     def from_core(cls, feature: CoreFeature, schema: Schema) -> "Feature":
-        return cls(tuple(Condition.from_core(c, schema) for c in feature[0]), tuple(feature[1]))
+        conditions, factors, curve = feature
+        curve = Wave(*curve) if isinstance(curve, tuple) else curve
+        return cls(tuple(Condition.from_core(c, schema) for c in conditions), tuple(factors), curve)
 
-    def for_core(self, schema: Schema) -> CoreFeature:
-        return [condition.for_core(schema) for condition in self.conditions], list(self.factors)
+    def for_core(self, schema: Schema, shown: Any) -> CoreFeature:
+        """A custom feature is computed here, on the rows `shown`."""
+        curve = _custom.values(self.curve, shown) if self.is_custom else self.curve
+        return [c.for_core(schema) for c in self.conditions], list(self.factors), curve
+
+    @property
+    def is_rule(self) -> bool:
+        return not self.factors and self.curve is None
+
+    @property
+    def is_custom(self) -> bool:
+        return isinstance(self.curve, CustomFeature)
 
     @property
     def columns(self) -> list[int]:
+        if isinstance(self.curve, Wave):
+            return [column for column, _ in self.curve.terms]
+        if self.curve is not None:
+            return sorted(set(map(int, self.curve.columns)))
         return sorted({*(condition.column for condition in self.conditions), *self.factors})
 
     def text(self, schema: Schema) -> str:
+        if self.curve is not None:
+            return (
+                self.curve.text(schema)
+                if isinstance(self.curve, Wave)
+                else printable(self.curve.name)
+            )
         tests = " and ".join(c.text(schema.columns[c.column]) for c in self.conditions)
         if not self.factors:
             return tests
@@ -103,7 +141,8 @@ class Rule:
     ----------
     weights : what it adds to the score of each class, times its value on the row.
     support : the share of the training weight on which it is not 0.
-    precision : the share of that weight which belongs to the class that it favours.
+    precision : the share of that weight which belongs to the class that it favours. For a
+        ranker, the share that it gets right of the preferences there on which it takes a side.
     columns : the positions of the columns that it reads.
     """
 

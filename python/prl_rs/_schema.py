@@ -1,19 +1,17 @@
 """Turns a user's X into the numbers that Rust reads, in the same way at fit and at prediction."""
 
 import warnings
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_array
 
 from prl_rs import _cells
 from prl_rs._cells import Cells
+from prl_rs._source import Source
 from prl_rs._types import Array, Table
 
 NUMERIC_KINDS = ("number", "date", "instant")
@@ -67,48 +65,6 @@ class Column:
         return np.array([codes.get(label, _UNSEEN) for label in cells.labels()])
 
 
-class Source:
-    """X with its shape checked: a frame, a dense array or a sparse matrix."""
-
-    def __init__(self, X: Any) -> None:
-        self.names: list[str] | None = None
-        self.frame: Any = None
-        self.array: Any = None
-        if nw.dependencies.is_polars_lazyframe(X):
-            raise TypeError("X is a lazy frame; call its collect() first")
-        if nw.dependencies.is_into_dataframe(X):
-            self._from_frame(X)
-        else:
-            if isinstance(X, np.ma.MaskedArray):
-                X = np.array(X.tolist(), dtype=object)
-            # NumPy would turn the numbers of a list into text if any cell were text.
-            if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
-                X = np.array(X, dtype=object)
-            self.array = check_array(X, "csc", dtype=None, ensure_all_finite=False, input_name="X")
-        self.n_rows, self.n_columns = (self.array if self.frame is None else self.frame).shape
-        if not self.n_rows or not self.n_columns:
-            raise ValueError(f"X is empty: it has {self.n_rows} rows and {self.n_columns} columns")
-
-    def _from_frame(self, X: Any) -> None:
-        labels = list(X.column_names if hasattr(type(X), "column_names") else X.columns)
-        if labels != list(range(len(labels))):
-            self.names = [str(label) for label in labels]
-            if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
-                raise ValueError(f"X has more than one column named {repeated[0]!r}")
-        self.frame = nw.from_native(X, eager_only=True)
-
-    @property
-    def is_numeric_array(self) -> bool:
-        return self.frame is None and self.array.dtype.kind in "biuf"
-
-    def cells(self, names: Sequence[str]) -> Iterable[Cells]:
-        if self.frame is not None:
-            return map(_cells.from_series, self.frame.iter_columns(), names)
-        if sparse.issparse(self.array):
-            raise ValueError("a sparse X cannot hold categorical columns or dates")
-        return map(_cells.from_array, self.array.T, names)
-
-
 @dataclass(frozen=True)
 class Schema:
     """The columns of the training data. Without `named`, their names are x0, x1 and so on."""
@@ -125,11 +81,11 @@ class Schema:
     @classmethod
     def learn(cls, source: Source, categorical: Any, kept: Array) -> tuple["Schema", Any]:
         """The schema of the `kept` rows, and all of `source` encoded by it."""
-        names = source.names or [f"x{index}" for index in range(source.n_columns)]
+        names = source.labels
         listed = set() if _is_default(categorical) else _positions(categorical, names)
         if source.is_numeric_array and not listed:
             schema = cls(tuple(Column(name, "number") for name in names), named=False)
-            return schema, schema._finite(source.array)
+            return schema, schema.finite(source.array)
         all_cells = list(source.cells(names))
         columns = tuple(
             _learn_column(name, cells, index in listed, kept)
@@ -142,7 +98,7 @@ class Schema:
         source = Source(X)
         self._check_names(source)
         if source.is_numeric_array and all(column.kind == "number" for column in self.columns):
-            return self._finite(source.array)
+            return self.finite(source.array)
         return self._stack(list(source.cells(self.names)))
 
     def with_categories(self, wanted: dict[int, Iterable[Any]]) -> "Schema":
@@ -182,7 +138,7 @@ class Schema:
             )
         if source.n_columns != len(self.columns):
             raise ValueError(
-                f"X has {source.n_columns} features, but PRLClassifier is expecting "
+                f"X has {source.n_columns} features, but PRL is expecting "
                 f"{len(self.columns)} features as input"
             )
         if self.named and source.names is None:
@@ -195,9 +151,9 @@ class Schema:
         matrix = np.empty(shape, np.float32 if single else np.float64, order="F")
         for index, (column, cells) in enumerate(zip(self.columns, all_cells, strict=True)):
             matrix[:, index] = column.encode(cells)
-        return self._finite(matrix)
+        return self.finite(matrix)
 
-    def _finite(self, matrix: Any) -> Any:
+    def finite(self, matrix: Any) -> Any:
         """`matrix` as floats in a layout that Rust reads, copied only if it must be."""
         if sparse.issparse(matrix):
             matrix = sparse.csc_array(matrix, dtype=np.float64, copy=True)

@@ -27,7 +27,7 @@ def for_core(params: dict[str, Any], schema: Schema, n_classes: int) -> dict[str
         "budget": _checks.integer("budget", params["budget"], 1, MAX_BUDGET),
         "dynamic_budget": _checks.flag("dynamic_budget", params["dynamic_budget"]),
         "bias": _checks.flag("bias", params["bias"]),
-        "directions": _directions(params["monotonic_cst"], schema, n_classes),
+        "directions": _directions(params.get("monotonic_cst"), schema, n_classes),
         "max_epochs": _checks.integer("max_epochs", params["max_epochs"], 1),
         "tol": default_tol if tol is None else _checks.number("tol", tol, zero=True),
     }
@@ -39,7 +39,7 @@ def _max_rules(max_rules: Any, margin: str, n_classes: int) -> int | None:
     cap = _checks.integer("max_rules", max_rules, 1)
     if margin != "smooth":
         message = f"max_rules does not cap the {margin} margin; use truncate({cap}) after the fit"
-        warnings.warn(message, UserWarning, stacklevel=5)
+        warnings.warn(message, UserWarning, stacklevel=6)
     return cap
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from prl_rs import _cells, _checks
 from prl_rs._model import Model
-from prl_rs._rules import Condition, Feature
+from prl_rs._rules import Condition, Feature, Wave
 from prl_rs._schema import Column
 
 #: Terms in one bracket. A longer chain of additions exceeds the depth that parsers allow.
@@ -16,24 +16,21 @@ _CHAIN = 200
 
 def query(model: Model, table: Any, dialect: Any, keep: Any) -> str:
     dialect = _checks.choice("dialect", dialect, ("sqlite", "duckdb", "postgres", "postgresql"))
+    model.refuse_custom("SQL")
     writer = _Writer(model, dialect.removesuffix("ql") if dialect == "postgresql" else dialect)
     source = ".".join(map(writer.name, _names("table", table)))
     kept = _names("keep", keep) if keep else []
     # Kept columns travel under numbers, so that no name of the user's can clash with a score's.
     inner = [f"t.{writer.name(name)} AS keep_{k}" for k, name in enumerate(kept)]
     outer = [f"keep_{k} AS {writer.name(name)}" for k, name in enumerate(kept)]
-    labels = [writer.literal(_cells.plain(label)) for label in model.classes]
-    if len(labels) == 2:
+    if len(model.classes) == 2 and not model.ranking:
+        first, second = writer.labels()
         inner.append(f"{writer.score(1, 2.0)} AS score")
-        outer.append(f"CASE WHEN score > 0 THEN {labels[1]} ELSE {labels[0]} END AS prediction")
+        outer.append(f"CASE WHEN score > 0 THEN {second} ELSE {first} END AS prediction")
     else:
-        scores = [f"score_{c}" for c in range(len(labels))]
+        scores = [f"score_{c}" for c in range(len(model.classes))]
         inner += [f"{writer.score(c, 1.0)} AS {score}" for c, score in enumerate(scores)]
-        wins = ([f"{score} >= {s}" for s in scores[c + 1 :]] for c, score in enumerate(scores[:-1]))
-        cases = [f"WHEN {' AND '.join(win)} THEN {labels[c]}" for c, win in enumerate(wins)]
-        outer.append(
-            "\n    ".join(["CASE", *cases, f"ELSE {labels[-1]}"]) + "\n  END AS prediction"
-        )
+        outer += writer.ranks(scores) if model.ranking else [writer.winner(scores)]
     inner_list, outer_list = ",\n    ".join(inner), ",\n  ".join(outer)
     scored = f"  SELECT\n    {inner_list}\n  FROM {source} AS t"
     return f"SELECT\n  {outer_list}\nFROM (\n{scored}\n) AS scores"
@@ -44,6 +41,11 @@ def _names(parameter: str, value: Any) -> list[str]:
     if not names or not all(isinstance(name, str) and name for name in names):
         raise ValueError(f"{parameter} must be a name or a tuple of names, got {value!r}")
     return names
+
+
+def _sum(terms: list[str]) -> str:
+    chains = ["\n    + ".join(terms[k : k + _CHAIN]) for k in range(0, len(terms), _CHAIN)]
+    return chains[0] if len(chains) == 1 else "\n    + ".join(f"({chain})" for chain in chains)
 
 
 class _Writer:
@@ -65,12 +67,33 @@ class _Writer:
             raise TypeError(f"SQL cannot hold the label {value!r}")
         return self._quoted(self.exp.Literal.string(str(value)), str(value))
 
+    def labels(self) -> list[str]:
+        return [self.literal(_cells.plain(label)) for label in self.model.classes]
+
+    def winner(self, scores: list[str]) -> str:
+        *labels, last = self.labels()
+        wins = ([f"{score} >= {s}" for s in scores[c + 1 :]] for c, score in enumerate(scores[:-1]))
+        cases = [f"WHEN {' AND '.join(win)} THEN {labels[c]}" for c, win in enumerate(wins)]
+        return "\n    ".join(["CASE", *cases, f"ELSE {last}"]) + "\n  END AS prediction"
+
+    def ranks(self, scores: list[str]) -> list[str]:
+        """One more than the number of labels ahead, of which the earlier ones win ties."""
+
+        def rank(label: int) -> str:
+            tests = (
+                f"{s} >{'=' * (c < label)} {scores[label]}"
+                for c, s in enumerate(scores)
+                if c != label
+            )
+            return _sum(["1", *(f"CASE WHEN {test} THEN 1 ELSE 0 END" for test in tests)])
+
+        return [f"{rank(c)} AS {self.name(name)}" for c, name in enumerate(self.model.rank_names)]
+
     def score(self, label: int, factor: float) -> str:
         terms = [self._double(factor * self.model.intercept[label])]
         weighted = ((rule._feature, factor * rule.weights[label]) for rule in self.model.rules)
         terms += [self._term(feature, weight) for feature, weight in weighted if weight]
-        chains = ["\n    + ".join(terms[k : k + _CHAIN]) for k in range(0, len(terms), _CHAIN)]
-        return chains[0] if len(chains) == 1 else "\n    + ".join(f"({chain})" for chain in chains)
+        return _sum(terms)
 
     def _quoted(self, expression: Any, text: str) -> str:
         if "\0" in text:
@@ -86,6 +109,10 @@ class _Writer:
 
     def _term(self, feature: Feature, weight: float) -> str:
         value = self._double(weight)
+        if isinstance(feature.curve, Wave):
+            columns, (terms, phase) = self.model.schema.columns, feature.curve
+            angles = [f"{self._double(x)} * {self._factor(columns[c])}" for c, x in terms]
+            return f"COALESCE(COS({_sum([*angles, self._double(phase)])}), 0) * {value}"
         if feature.factors:
             product = " * ".join(
                 self._factor(self.model.schema.columns[c]) for c in feature.factors

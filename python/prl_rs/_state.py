@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from prl_rs import _cells
+from prl_rs._custom import CustomFeature
 from prl_rs._model import Model
-from prl_rs._rules import NO_HIGH, NO_LOW, Condition, Feature, Rule
+from prl_rs._rules import NO_HIGH, NO_LOW, Condition, Feature, Rule, Wave
 from prl_rs._schema import CATEGORICAL_KINDS, KINDS, NUMERIC_KINDS, Column, Schema
 from prl_rs._training import HISTORY, Fitted
 from prl_rs._types import Array, End, Floats
@@ -56,7 +57,13 @@ def _of_rule(rule: Rule) -> dict[str, Any]:
         "support": rule.support,
         "precision": rule.precision,
         "deviation": rule._deviation,
-    }
+    } | _of_curve(rule._feature.curve)
+
+
+def _of_curve(curve: Wave | CustomFeature | None) -> dict[str, Any]:
+    if isinstance(curve, Wave):
+        return {"wave": {"terms": [list(term) for term in curve.terms], "phase": curve.phase}}
+    return {} if curve is None else {"custom": dict(vars(curve))}
 
 
 def _of_condition(condition: Condition) -> dict[str, Any]:
@@ -69,7 +76,7 @@ def _of_condition(condition: Condition) -> dict[str, Any]:
     return state
 
 
-def to_fit(state: dict[str, Any]) -> Fitted:
+def to_fit(state: dict[str, Any], ranking: bool) -> Fitted:
     """Raises ValueError, TypeError or LookupError if `state` does not describe a model."""
     columns = tuple(Column(_typed(c["name"], str), c["kind"]) for c in state["columns"])
     _require(bool(columns) and all(c.kind in KINDS for c in columns), "a column's kind is unknown")
@@ -79,7 +86,7 @@ def to_fit(state: dict[str, Any]) -> Fitted:
     schema = Schema(columns, _typed(state["named"], bool), marks)
     classes = _to_classes(state["classes"])
     rules = [_to_rule(rule, schema, len(classes)) for rule in state["rules"]]
-    model = Model.of(schema, classes, rules, _to_weights(state["intercept"], len(classes)))
+    model = Model.of(schema, classes, rules, _to_weights(state["intercept"], len(classes)), ranking)
     lower, upper = map(_finite, state["bounds"])
     epochs = zip(*(state["history"][field] for field in _FIELDS), strict=True)
     return Fitted(
@@ -103,15 +110,25 @@ def _to_classes(state: dict[str, Any]) -> Array:
 
 def _to_rule(state: dict[str, Any], schema: Schema, n_classes: int) -> Rule:
     conditions = tuple(_to_condition(condition, schema) for condition in state["conditions"])
-    feature = Feature(
-        conditions, tuple(_to_column(c, schema, NUMERIC_KINDS) for c in state["factors"])
-    )
-    _require(bool(feature.columns), "a rule is empty")
+    factors = tuple(_to_column(column, schema, NUMERIC_KINDS) for column in state["factors"])
+    feature = Feature(conditions, factors, _to_curve(state, schema))
+    _require(bool(conditions or factors) == (feature.curve is None), "a rule is empty or mixed")
     support, precision, deviation = (
         _finite(state[k]) for k in ("support", "precision", "deviation")
     )
     weights = _to_weights(state["weights"], n_classes)
     return Rule(weights, support, precision, feature, deviation, feature.text(schema))
+
+
+def _to_curve(state: dict[str, Any], schema: Schema) -> Wave | CustomFeature | None:
+    if "custom" in state:
+        _require(callable(state["custom"]["function"]), "only a pickle can hold a custom feature")
+        return CustomFeature(**state["custom"])
+    if "wave" not in state:
+        return None
+    terms = [(_to_column(c, schema, NUMERIC_KINDS), _finite(x)) for c, x in state["wave"]["terms"]]
+    _require(bool(terms), "a wave has no term")
+    return Wave(terms, _finite(state["wave"]["phase"]))
 
 
 def _to_condition(state: dict[str, Any], schema: Schema) -> Condition:

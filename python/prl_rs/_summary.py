@@ -24,16 +24,23 @@ def summarise(model: Model, log_odds: bool) -> Summary:
     names = [printable(str(label)) for label in model.classes]
     binary = len(names) == 2
 
+    def listed(weights: Floats, but: int | None = None) -> str:
+        shown = [c for c in np.argsort(-weights, kind="stable") if weights[c] and c != but]
+        return ", ".join(f"{names[c]} {signed(weights[c])}" for c in shown)
+
     def row(text: str, weights: Floats, coverage: str, precision: str) -> list[str]:
+        if model.ranking:
+            return [text, coverage, precision, listed(weights)]
         favoured = int(weights.argmax())
         weight = np.ptp(weights) if binary else weights[favoured]
         cells = [text, names[favoured], signed(weight), coverage, precision]
         if binary:
             return cells
-        others = [c for c in np.argsort(-weights, kind="stable") if weights[c] and c != favoured]
-        listed = ", ".join(f"{names[c]} {signed(weights[c])}" for c in others)
         # A rule that only counts against classes favours no single one.
-        return [*cells, listed] if weight > 0 else [text, "", "", coverage, "", listed]
+        return [
+            *(cells if weight > 0 else [text, "", "", coverage, ""]),
+            listed(weights, favoured if weight > 0 else None),
+        ]
 
     rows = [row(str(r), r.weights, f"{r.support:.1%}", f"{r.precision:.1%}") for r in model.rules]
     if model.intercept.any():
@@ -42,7 +49,10 @@ def summarise(model: Model, log_odds: bool) -> Summary:
     count = f"{len(model.rules)} rule{'' if len(model.rules) == 1 else 's'}"
     unit = ", in log-odds," if log_odds else ""
     title = f"{count}. Each adds its weight{unit} to its class; the highest total wins."
-    if binary:
+    if model.ranking:
+        title = f"{count}. Each adds its weights to the labels, which are ranked by their totals."
+        grid = Grid(title, ["rule", "coverage", "precision", "weights"], "<>><", rows)
+    elif binary:
         grid = Grid(title, header, "<<>>>", rows)
     else:
         grid = Grid(title, [*header, "other classes"], "<<>>><", rows)

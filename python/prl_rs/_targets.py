@@ -1,10 +1,11 @@
 """Checks the labels and weights of a classification, and codes them for Rust."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import narwhals as nw
 import numpy as np
+from scipy.special import softmax
 from sklearn.utils import column_or_1d
 
 from prl_rs import _cells, _checks
@@ -17,6 +18,7 @@ MAX_CLASSES = 10_000
 class Targets:
     """Rows of weight 0 have code 0, and no say in `classes`."""
 
+    ranking: ClassVar[bool] = False
     classes: Array
     codes: Array
     weights: Floats
@@ -24,9 +26,9 @@ class Targets:
     @classmethod
     def read(cls, y: Any, sample_weight: Any, class_weight: Any, n_rows: int) -> "Targets":
         labels = _labels(y, n_rows)
-        weights = _weights(sample_weight, n_rows)
+        weights = weights_of(sample_weight, n_rows)
         kept = weights > 0
-        classes, kept_codes = _distinct(labels[kept])
+        classes, kept_codes = distinct(labels[kept])
         if len(classes) < 2:
             raise ValueError(f"y has only one class, {classes.tolist()[0]!r}; two are needed")
         if len(classes) > MAX_CLASSES:
@@ -40,10 +42,21 @@ class Targets:
             return cls.read(labels, weights * factors[codes], None, n_rows)
         return cls(classes, codes, weights)
 
+    def for_core(self) -> Array:
+        return self.codes
+
+    def for_forest(self, classifier: bool) -> Array:
+        return self.codes
+
+    def residuals(self, scores: Floats) -> Floats:
+        """Each row's weight, times the probability of the other classes."""
+        own = np.take_along_axis(softmax(scores, axis=1), self.codes[:, None], axis=1)[:, 0]
+        return np.asarray(self.weights * np.maximum(1 - own, 1e-16))
+
 
 def _labels(y: Any, n_rows: int) -> Array:
     if y is None:
-        raise ValueError("PRLClassifier requires y to be passed, but the target y is None")
+        raise ValueError("this estimator requires y to be passed, but the target y is None")
     if nw.dependencies.is_into_series(y):
         # NumPy's own conversion would turn nullable integers and booleans into objects.
         y = nw.from_native(y, series_only=True).to_numpy()
@@ -66,30 +79,29 @@ def _labels(y: Any, n_rows: int) -> Array:
     return labels
 
 
-def _distinct(labels: Array) -> tuple[Array, Array]:
+def distinct(labels: Array) -> tuple[Array, Array]:
     if labels.dtype != object:
         return np.unique(labels, return_inverse=True)
-    distinct = set(labels)
     try:
-        ordered = sorted(distinct)
+        ordered = sorted(set(labels))
     except TypeError:
-        ordered = sorted(distinct, key=repr)
+        ordered = sorted(set(labels), key=repr)
     codes = {label: code for code, label in enumerate(ordered)}
     return np.fromiter(ordered, dtype=object), np.array([codes[label] for label in labels])
 
 
-def _weights(sample_weight: Any, n_rows: int) -> Floats:
+def weights_of(sample_weight: Any, n_rows: int, name: str = "sample_weight") -> Floats:
     if sample_weight is None:
         return np.ones(n_rows)
     weights = np.array(np.asarray(sample_weight), dtype=np.float64)
     if weights.ndim == 0:
         weights = np.full(n_rows, weights)
     if weights.shape != (n_rows,):
-        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows")
+        raise ValueError(f"{name} has shape {weights.shape}, but there are {n_rows} rows")
     if (bad := ~((weights >= 0) & (weights <= 1e200))).any():
         row = np.argmax(bad)
-        raise ValueError(f"sample_weight must be from 0 to 1e200, but row {row} has {weights[row]}")
-    if weights.max() < 1e-200:
+        raise ValueError(f"{name} must be from 0 to 1e200, but row {row} has {weights[row]}")
+    if weights.max(initial=0) < 1e-200:
         raise ValueError("all sample weights are zero; at least one weight must be positive")
     return weights
 

@@ -15,8 +15,8 @@ Table: TypeAlias = Array | tuple[Array, Array, Floats, int]
 End: TypeAlias = tuple[float, bool]
 #: Column, lower end, upper end, category codes, whether those are excluded, whether missing passes.
 CoreCondition: TypeAlias = tuple[int, End, End, list[int] | None, bool, bool]
-#: Conditions and factors.
-CoreFeature: TypeAlias = tuple[list[CoreCondition], list[int]]
+#: Conditions, factors, and None, a wave, or a custom feature (on the way to Rust, its values).
+CoreFeature: TypeAlias = tuple[list[CoreCondition], list[int], Any]
 CoreEpoch: TypeAlias = tuple[int, float, float, float, int, int, float]
 #: Threads, time limit, and what to call with each new epoch.
 Job: TypeAlias = tuple[int, float | None, Callable[[CoreEpoch], None] | None]

@@ -11,16 +11,17 @@ import numpy as np
 from sklearn.metrics import check_scoring
 
 from prl_rs import _checks
-from prl_rs._classifier import PRLClassifier
 from prl_rs._display import signed
+from prl_rs._estimator import Estimator
 from prl_rs._explanation import BIAS, Explanation
+from prl_rs._selector.estimator import GameSelector
 
-__all__ = ["history", "pixel_pairs", "rule_weights", "score_by_rules", "waterfall"]
+__all__ = ["history", "pixel_pairs", "rule_weights", "score_by_rules", "selection", "waterfall"]
 
 _BLUE, _ORANGE, _GREY = "#0072b2", "#d55e00", "#777777"
 
 
-def rule_weights(model: PRLClassifier, *, top: int = 15, ax: Any = None) -> Any:
+def rule_weights(model: Estimator, *, top: int = 15, ax: Any = None) -> Any:
     """A bar for each of the `top` strongest rules, or with many classes one for each class."""
     rules = model._checked().model.rules[: _checks.integer("top", top, 1)]
     names = [_literal(label) for label in model.classes_]
@@ -41,7 +42,7 @@ def rule_weights(model: PRLClassifier, *, top: int = 15, ax: Any = None) -> Any:
     return ax
 
 
-def history(model: PRLClassifier, *, ax: Any = None) -> Any:
+def history(model: Estimator, *, ax: Any = None) -> Any:
     """The value of the restricted game and its bounds, by epoch."""
     epochs = model._checked().history
     ax = _axes(ax, 6, 4)
@@ -54,16 +55,18 @@ def history(model: PRLClassifier, *, ax: Any = None) -> Any:
     return ax
 
 
-def score_by_rules(
-    model: PRLClassifier, X: Any, y: Any, *, scoring: Any = "accuracy", ax: Any = None
-) -> Any:
-    """The score on (X, y) of `model.truncate(k)` against k, for up to 60 values of k."""
+def score_by_rules(model: Estimator, X: Any, y: Any, *, scoring: Any = None, ax: Any = None) -> Any:
+    """The score on (X, y) of `model.truncate(k)` against k, for up to 60 values of k.
+
+    By default the score is the accuracy, or for a ranker Kendall's tau.
+    """
     n_rules = len(model._checked().model.rules)
     counts = np.unique(np.r_[: min(n_rules, 30) + 1, np.linspace(0, n_rules, 30).astype(int)])
     scorer = check_scoring(model, scoring)
     ax = _axes(ax, 6, 4)
     ax.plot(counts, [scorer(model.truncate(k), X, y) for k in counts], ".-", color=_BLUE)
-    ax.set(xlabel="strongest rules kept", ylabel=scoring if isinstance(scoring, str) else "score")
+    name = scoring or ("Kendall tau" if model._RANKS else "accuracy")
+    ax.set(xlabel="strongest rules kept", ylabel=name if isinstance(name, str) else "score")
     ax.xaxis.get_major_locator().set_params(integer=True)
     return ax
 
@@ -94,7 +97,7 @@ def waterfall(explanation: Explanation, *, top: int = 12, ax: Any = None) -> Any
 
 
 def pixel_pairs(
-    model: PRLClassifier,
+    model: Estimator,
     X: Any,
     shape: tuple[int, int],
     *,
@@ -131,6 +134,35 @@ def pixel_pairs(
             columns, rows, "o-", color=_ORANGE, linewidth=width, markersize=1.5 * width, alpha=0.8
         )
     ax.set(title=f"Pixel pairs that favour {_literal(classes[chosen])}", xticks=[], yticks=[])
+    return ax
+
+
+def selection(selector: GameSelector, *, top: int = 20, ax: Any = None) -> Any:
+    """A selector's `top` most played features, and the hardness of each row.
+
+    Unlike the other plots it takes and returns a pair of axes.
+    """
+    support, frequencies = selector.get_support(), selector.feature_frequencies_
+    names = getattr(selector, "feature_names_in_", [f"x{j}" for j in range(len(support))])
+    shown = np.lexsort((~support, -frequencies))[: _checks.integer("top", top, 1)]
+    shown = shown[support[shown] | (frequencies[shown] > 0)]
+    if ax is None:
+        pyplot = _checks.extra("matplotlib.pyplot", "plot")
+        ax = pyplot.subplots(
+            1, 2, figsize=(10, max(3.2, 1.3 + 0.2 * len(shown))), layout="constrained"
+        )[1]
+    left, right = ax
+    _bar_axes(left, [names[j] for j in shown])
+    left.barh(range(len(shown)), frequencies[shown], color=np.where(support[shown], _BLUE, _GREY))
+    left.set(title="Features (blue: selected)", xlabel="share of the rounds played", xlim=(0, 1))
+    kept, relative = selector.inlier_mask_, selector.row_hardness_ * len(selector.row_hardness_)
+    right.plot(np.flatnonzero(kept), relative[kept], ".", color=_BLUE, alpha=0.6, label="kept")
+    right.plot(
+        np.flatnonzero(~kept), relative[~kept], "x", color=_ORANGE, label="set aside as outliers"
+    )
+    right.set(title="Rows", xlabel="position in X", ylabel="hardness (1 is average)")
+    if not kept.all():
+        right.legend(loc="center right")
     return ax
 
 

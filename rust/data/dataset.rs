@@ -24,13 +24,8 @@ impl Dataset {
     pub fn new(table: &Table, categories: &[u32], labels: Labels, max_rows: usize) -> Result<Self> {
         let n_rows = table.n_rows();
         ensure!(u32::try_from(n_rows).is_ok(), "at most {} rows are supported", u32::MAX);
-        ensure!(
-            labels.classes.len() == n_rows
-                && labels.weights.len() == n_rows
-                && categories.len() == table.n_columns()
-                && labels.classes.iter().all(|&class| (class as usize) < labels.n_labels),
-            "the labels or column types do not match the table"
-        );
+        ensure!(categories.len() == table.n_columns(), "the column types do not match the table");
+        labels.check(n_rows)?;
         let mut order: Vec<(u64, u32)> = table.fingerprints().into_iter().zip(0..).collect();
         order.retain(|&(_, row)| labels.weights[row as usize] > 0.0);
         ensure!(
@@ -66,14 +61,14 @@ impl Dataset {
     }
 }
 
-/// Gives each class an equal share of about `size` rows, so that rare classes are kept whole.
+/// Gives each stratum an equal share of about `size` rows, so that rare classes are kept whole.
 /// Returns each kept row with the inverse of its chance, which leaves all sums unbiased.
 fn sample(targets: &Targets, order: &[(u64, u32)], size: usize) -> Vec<(usize, f64)> {
-    let totals = targets.label_masses();
+    let strata = targets.strata();
+    let totals: Vec<f64> = strata.iter().map(|stratum| stratum.iter().sum()).collect();
     let quota = size as f64 / totals.len() as f64;
     let draws = order.iter().enumerate().filter_map(|(place, &(hash, _))| {
-        let shares =
-            targets.by_class.iter().zip(&totals).map(|(class, total)| class[place] / total);
+        let shares = strata.iter().zip(&totals).map(|(stratum, total)| stratum[place] / total);
         let chance = (quota * shares.filter(|share| *share > 0.0).sum::<f64>()).min(1.0);
         (rng::mix(2, hash) as f64 / u64::MAX as f64 <= chance).then_some((place, 1.0 / chance))
     });

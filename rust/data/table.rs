@@ -36,6 +36,8 @@ pub struct Table<'a> {
     cells: Cells<'a>,
     n_rows: usize,
     n_columns: usize,
+    /// For a selection, the row of the caller's table that each row came from.
+    origins: Option<Vec<u32>>,
 }
 
 impl<T: Copy + Default + Into<f64> + Send + Sync> Dense<'_, T> {
@@ -105,13 +107,13 @@ impl<'a> Table<'a> {
     /// A dense table of `f32`.
     pub fn single(dense: Dense<'a, f32>, n_rows: usize, n_columns: usize) -> Self {
         assert_eq!(dense.values.len(), n_rows * n_columns);
-        Self { cells: Cells::Single(dense), n_rows, n_columns }
+        Self { cells: Cells::Single(dense), n_rows, n_columns, origins: None }
     }
 
     /// A dense table of `f64`.
     pub fn double(dense: Dense<'a, f64>, n_rows: usize, n_columns: usize) -> Self {
         assert_eq!(dense.values.len(), n_rows * n_columns);
-        Self { cells: Cells::Double(dense), n_rows, n_columns }
+        Self { cells: Cells::Double(dense), n_rows, n_columns, origins: None }
     }
 
     /// A sparse table, after a check of its structure.
@@ -128,7 +130,7 @@ impl<'a> Table<'a> {
                 && (0..n_columns).all(|column| ordered(sparse.column(column).0)),
             "the sparse matrix is malformed: its indices are out of order or out of range"
         );
-        Ok(Self { cells: Cells::Sparse(sparse), n_rows, n_columns })
+        Ok(Self { cells: Cells::Sparse(sparse), n_rows, n_columns, origins: None })
     }
 
     /// The number of rows.
@@ -144,6 +146,16 @@ impl<'a> Table<'a> {
     /// Every row.
     pub fn rows(&self) -> Range<usize> {
         0..self.n_rows
+    }
+
+    /// Where `row` was before any [`Table::select`].
+    pub fn origin(&self, row: usize) -> usize {
+        self.origins.as_ref().map_or(row, |origins| origins[row] as usize)
+    }
+
+    /// Whether only the cells that are not zero are stored.
+    pub fn is_sparse(&self) -> bool {
+        matches!(self.cells, Cells::Sparse(_))
     }
 
     /// One cell.
@@ -200,7 +212,8 @@ impl<'a> Table<'a> {
             Cells::Double(dense) => Cells::Double(dense.select(shape, rows)?),
             Cells::Sparse(sparse) => Cells::Sparse(sparse.select(self.n_rows, rows)),
         };
-        Ok(Table { cells, n_rows: rows.len(), n_columns: self.n_columns })
+        let origins = Some(rows.iter().map(|&row| self.origin(row as usize) as u32).collect());
+        Ok(Table { cells, n_rows: rows.len(), n_columns: self.n_columns, origins })
     }
 
     /// A hash of each row's content, the same for every storage.
@@ -211,7 +224,7 @@ impl<'a> Table<'a> {
         };
         let salt = |column: usize| rng::mix(1, column as u64);
         let mut hashes = vec![0; self.n_rows];
-        if matches!(self.cells, Cells::Sparse(_)) {
+        if self.is_sparse() {
             for column in 0..self.n_columns {
                 for (row, x) in self.nonzeros(column) {
                     add(&mut hashes[row as usize], salt(column), x);

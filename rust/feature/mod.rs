@@ -1,12 +1,15 @@
 //! Features: what a column of the game, and a line of the printed model, computes from a row.
 
 mod condition;
+mod curve;
 pub mod decimal;
 mod tidy;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 pub use condition::{Bound, Condition, Test};
+pub use curve::Curve;
 
 use crate::bitset::Bitset;
 use crate::data::Table;
@@ -21,6 +24,8 @@ pub struct Feature {
     pub conditions: Vec<Condition>,
     /// In rising order, a column once for each power. A missing factor makes the feature 0.
     pub factors: Vec<usize>,
+    /// One more factor, which is not a column.
+    pub curve: Option<Arc<Curve>>,
 }
 
 impl Feature {
@@ -49,19 +54,31 @@ impl Feature {
         self.degree() == 0
     }
 
+    /// Whether its only values are 0 and 1.
+    pub fn is_rule(&self) -> bool {
+        self.factors.is_empty() && self.curve.is_none()
+    }
+
+    fn n_factors(&self) -> usize {
+        self.factors.len() + usize::from(self.curve.is_some())
+    }
+
     /// Comparisons and factors; a range with two ends counts twice.
     pub fn degree(&self) -> usize {
-        self.conditions.iter().map(Condition::degree).sum::<usize>() + self.factors.len()
+        self.conditions.iter().map(Condition::degree).sum::<usize>() + self.n_factors()
     }
 
     /// How much there is to read: the degree, and a little for each further listed category.
     pub fn length(&self) -> f64 {
-        self.conditions.iter().map(Condition::length).sum::<f64>() + self.factors.len() as f64
+        self.conditions.iter().map(Condition::length).sum::<f64>() + self.n_factors() as f64
     }
 
     /// The columns that it reads.
     pub fn columns(&self) -> impl Iterator<Item = usize> {
-        self.conditions.iter().map(|condition| condition.column).chain(self.factors.iter().copied())
+        let tested = self.conditions.iter().map(|condition| condition.column);
+        tested
+            .chain(self.factors.iter().copied())
+            .chain(self.curve.iter().flat_map(|curve| curve.columns()))
     }
 
     /// The rows that meet all conditions, counted from the first of `rows`.
@@ -77,8 +94,11 @@ impl Feature {
     pub fn values(&self, table: &Table, rows: Range<usize>) -> Vec<f64> {
         let mut values = vec![0.0; rows.len()];
         masked::add(self.cover(table, rows.clone()).words(), &mut values, 1.0);
-        for &column in &self.factors {
-            for (value, x) in values.iter_mut().zip(&*table.read(column, rows.clone())) {
+        let columns = self.factors.iter().map(|&column| table.read(column, rows.clone()));
+        for factor in
+            columns.chain(self.curve.iter().map(|curve| curve.values(table, rows.clone()).into()))
+        {
+            for (value, x) in values.iter_mut().zip(&*factor) {
                 let product = *value * x;
                 *value = if product.is_nan() { 0.0 } else { product + 0.0 }; // no negative zero
             }
@@ -103,8 +123,9 @@ impl Feature {
             }
         }
         self.factors.iter().for_each(|&column| rises_with(direction(column)));
-        // Another factor could be negative, and turn the direction round.
-        let signed = self.factors.len() > 1 && self.columns().any(|column| direction(column) != 0);
+        // A wave turns round by itself, and a negative factor would turn another one round.
+        let turns = self.factors.len() > 1 || self.curve.is_some();
+        let signed = turns && self.columns().any(|column| direction(column) != 0);
         (positive && !signed, negative && !signed)
     }
 }

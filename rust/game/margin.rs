@@ -6,7 +6,7 @@ use rand::seq::IndexedRandom;
 use super::payoffs::{Column, Evaluated, Pressure, Rows, is_allowed};
 use super::working_set::{Entry, WorkingSet};
 use super::{Arena, Game, Search, Status};
-use crate::data::{Labels, Preference};
+use crate::data::{Labels, Preference, Targets};
 use crate::error::{Result, ensure};
 use crate::feature::Feature;
 use crate::generator::{Found, Pricing, Query};
@@ -21,7 +21,7 @@ const MAX_MISSES: usize = 2000;
 const BIAS_CHANCE: f64 = 0.02;
 /// Columns that a guided epoch asks for.
 const GUIDED_COLUMNS: usize = 24;
-/// A proof takes one search for each pair of classes; with more classes none is tried.
+/// A proof takes one search for each pair of labels; with more labels none is tried.
 const MAX_PROVABLE_LABELS: usize = 12;
 
 /// The best solution so far, in a form that outlives changes to the working set.
@@ -91,12 +91,12 @@ impl<'a> MarginGame<'a> {
     pub fn hardness(&self, labels: Labels, places: &[u32]) -> Vec<f64> {
         let preferences = &self.rows.preferences;
         let share = |row: usize| {
-            let key = (places[row], labels.classes[row]);
-            let first = preferences.partition_point(|p| (p.row, p.better) < key);
-            let own = (first..preferences.len())
-                .take_while(|&i| (preferences[i].row, preferences[i].better) == key);
-            own.map(|i| self.played.row_strategy[i] * labels.weights[row] / preferences[i].mass)
-                .sum()
+            let own = labels.preferences(row).filter_map(|own| {
+                let key = (places[row], own.better, own.worse);
+                let at = preferences.binary_search_by_key(&key, Preference::key).ok()?;
+                Some(self.played.row_strategy[at] * own.mass / preferences[at].mass)
+            });
+            own.fold(0.0, |sum, share| sum + share)
         };
         (0..places.len()).map(share).collect()
     }
@@ -201,6 +201,7 @@ impl<'a> MarginGame<'a> {
                 in_use: &in_use,
                 directions,
                 thorough,
+                bounds_only: matches!(data.targets, Targets::Pairs { .. }),
                 watch,
             };
             generator.search(&query, &mut self.rng)

@@ -1,7 +1,7 @@
 //! The paper's payoff, `φ(x_i) · φ(x_j) · <e_a - e_b, e_c - e_d>`, and the best column of a feature.
 
 use crate::data::{Dataset, Preference};
-use crate::error::{Result, try_vec};
+use crate::error::Result;
 use crate::feature::Feature;
 use crate::kernels::dense;
 use crate::rng;
@@ -66,14 +66,8 @@ pub struct Pressure {
 
 impl Rows {
     pub fn new(data: &Dataset) -> Result<Self> {
-        let n_labels = data.targets.n_labels();
-        let most = data.n_rows() as u128 * (n_labels as u128 - 1);
-        drop(try_vec::<[u64; 3]>(most, "the list of preferences")?);
-        Ok(Self {
-            preferences: data.targets.preferences().collect(),
-            n_instances: data.n_rows(),
-            n_labels,
-        })
+        let (preferences, n_labels) = (data.targets.preferences()?, data.targets.n_labels());
+        Ok(Self { preferences, n_instances: data.n_rows(), n_labels })
     }
 
     pub fn payoffs(&self, column: &Column, values: &[f64]) -> Vec<f64> {

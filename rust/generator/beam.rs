@@ -80,7 +80,7 @@ impl Beam<'_> {
                 rows.intersect(&node.rows);
                 let rule = node.rule.clone().and(condition);
                 if query.allows(&rule, split.sums[0]) && seen.insert(rows.fingerprint()) {
-                    found.offer(query, score, rule.clone());
+                    found.offer_rule(query, score, rule.clone());
                     next.extend(extend.then_some(Node { rule, rows }));
                 }
             }
@@ -98,7 +98,7 @@ impl Beam<'_> {
             let options: Vec<Feature> = rule
                 .parents()
                 .chain([rule.clone()])
-                .filter(|seed| (1..self.degree).contains(&seed.degree()) && seed.factors.is_empty())
+                .filter(|seed| (1..self.degree).contains(&seed.degree()) && seed.is_rule())
                 .filter(|seed| seeds.iter().all(|held| held.rule != *seed))
                 .collect();
             if let Some(seed) = options.choose(rng) {

@@ -105,7 +105,8 @@ impl Branching<'_> {
             if gain.abs() > self.found.bar(self.query) {
                 let extended = rule.clone().and(self.atoms[atom].1.clone());
                 if self.query.allows(&extended, gain) {
-                    self.found.offer(self.query, gain.abs(), extended);
+                    self.work += if self.query.bounds_only { self.query.pull.len() } else { 0 };
+                    self.found.offer_rule(self.query, gain.abs(), extended);
                 }
             }
             let reach = (gain.abs() + size) / 2.0;

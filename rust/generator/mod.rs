@@ -3,17 +3,21 @@
 mod beam;
 mod bins;
 mod exhaustive;
+mod fourier;
 mod paths;
 mod polynomial;
 mod query;
 mod refine;
 mod rules;
+mod sampled;
 mod splits;
 
+pub use fourier::Fourier;
 pub use paths::{Paths, Tree};
 pub use polynomial::Polynomial;
 pub use query::{Found, Pricing, Query};
 pub use rules::{Relations, Rules};
+pub use sampled::{DrawCurve, External};
 
 use rand::RngExt;
 

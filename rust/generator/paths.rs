@@ -137,7 +137,7 @@ impl Generator for Paths<'_> {
                     // "Or missing" is on half of all branches, and mostly simplifies away.
                     let score = query.pricing.rule_score(gain, share, rule.degree().max(1) as f64);
                     if query.allows(&rule, gain) {
-                        found.offer(query, score, rule);
+                        found.offer_rule(query, score, rule);
                     }
                 }
             }

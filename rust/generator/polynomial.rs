@@ -99,9 +99,7 @@ impl<'a> Polynomial<'a> {
                 let estimate = match query.pricing {
                     Pricing::Payoff(_) => gain.abs() * peak * self.peaks[variable],
                     Pricing::PerPrice { .. } => {
-                        let deviation = (square - mean * mean).max(1e-12 * square).sqrt();
-                        gain.abs()
-                            / (2.0 * deviation * Pricing::length_price(prefix.length() + 1.0))
+                        Pricing::real_score(gain, mean, square, prefix.length() + 1.0)
                     }
                 };
                 // An overflow is passed on, for the game to refuse by name.

@@ -35,6 +35,9 @@ pub struct Query<'a> {
     pub directions: &'a [i8],
     /// Whether to spend more work on a proof that nothing was missed.
     pub thorough: bool,
+    /// Whether a rule's gain only bounds its payoff. In a ranking, no row that it covers may have
+    /// the preference that would give it that gain.
+    pub bounds_only: bool,
     /// Says when to give up.
     pub watch: &'a Watch,
 }
@@ -49,6 +52,12 @@ impl Pricing<'_> {
     /// A narrow rule has a small gain even when it is right, so it pays less.
     pub fn coverage_price4(share: f64) -> f64 {
         4.0 * share * (1.0 - share)
+    }
+
+    /// The gain for each unit of price of a real-valued feature with these first two moments.
+    pub fn real_score(gain: f64, mean: f64, square: f64, length: f64) -> f64 {
+        let deviation = (square - mean * mean).max(1e-12 * square).sqrt();
+        gain.abs() / (2.0 * deviation * Self::length_price(length))
     }
 
     /// The score of a rule.
@@ -96,6 +105,16 @@ impl Found {
     /// The score that a feature must beat to be kept.
     pub fn bar(&self, query: &Query) -> f64 {
         self.features.get(query.wanted - 1).map_or(query.floor, |last| last.0)
+    }
+
+    /// Like [`Found::offer`], for a rule whose score was worked out from the pull alone.
+    pub fn offer_rule(&mut self, query: &Query, score: f64, rule: Feature) {
+        match query.pricing {
+            Pricing::Payoff(judge) if query.bounds_only && score > self.bar(query) => {
+                self.offer(query, judge(&rule), rule);
+            }
+            _ => self.offer(query, score, rule),
+        }
     }
 
     /// Keeps `feature` if it is among the best so far.

@@ -3,6 +3,7 @@
 //! Sums keep a fixed number of partial sums and use no fused multiply-add, so all instruction
 //! sets give the same bits.
 
+pub mod cross;
 pub mod dense;
 pub mod lines;
 pub mod masked;

@@ -18,7 +18,7 @@ impl From<Error> for PyErr {
         match error {
             Error::Invalid(message) => PyValueError::new_err(message),
             Error::Memory { .. } => PyMemoryError::new_err(error.to_string()),
-            Error::Callback => PyRuntimeError::new_err(error.to_string()),
+            Error::Cancelled => PyRuntimeError::new_err(error.to_string()),
         }
     }
 }
@@ -33,11 +33,23 @@ pub fn epoch_tuple(epoch: &Epoch) -> (usize, f64, f64, f64, usize, usize, f64) {
 pub struct Raised(Arc<Mutex<Option<PyErr>>>);
 
 impl Raised {
-    pub fn keep(&self, error: PyErr) -> Error {
+    /// Calls Python, unless an earlier call has raised.
+    pub fn attempt<T>(&self, call: impl FnOnce(Python<'_>) -> PyResult<T>) -> Result<T> {
+        if self.is_set() {
+            return Err(Error::Cancelled);
+        }
+        Python::attach(call).map_err(|error| self.keep(error))
+    }
+
+    fn is_set(&self) -> bool {
+        self.0.lock().is_ok_and(|first| first.is_some())
+    }
+
+    fn keep(&self, error: PyErr) -> Error {
         if let Ok(mut first) = self.0.lock() {
             first.get_or_insert(error);
         }
-        Error::Callback
+        Error::Cancelled
     }
 
     fn take(&self) -> Option<PyErr> {
@@ -107,6 +119,8 @@ impl Job {
             });
         if let Err(error) = polled {
             self.raised.keep(error);
+        }
+        if self.raised.is_set() {
             watch.cancel();
         }
     }

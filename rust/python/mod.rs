@@ -3,21 +3,23 @@
 
 mod arrays;
 mod job;
+mod labels;
 mod rules;
+mod selection;
 mod settings;
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::data::Labels;
 use crate::matrix::Matrix;
 use crate::model::Model;
 use crate::solver::Problem;
 use crate::watch::Watch;
 use arrays::TableArg;
 use job::Job;
-use rules::FeatureTuple;
+use labels::LabelsArg;
+use rules::{CurveArg, FeatureTuple};
 use settings::{SettingsArg, SolverArg};
 
 /// Trains a model.
@@ -26,18 +28,16 @@ fn fit<'py>(
     py: Python<'py>,
     table: TableArg<'py>,
     categories: Vec<u32>,
-    labels: (PyReadonlyArray1<'py, u32>, PyReadonlyArray1<'py, f64>, usize),
+    labels: LabelsArg<'py>,
     settings: SettingsArg<'py>,
     job: Job,
 ) -> PyResult<Bound<'py, PyDict>> {
     let table = table.borrow()?;
-    let labels =
-        Labels { classes: labels.0.as_slice()?, weights: labels.1.as_slice()?, n_labels: labels.2 };
+    let labels = labels.borrow()?;
     let settings = settings.build(&job)?;
     let (learned, tallies) = job.run(py, |watch| {
         let learned = crate::learn::learn(&table, &categories, labels, &settings, watch)?;
-        let tallies =
-            if watch.is_cancelled() { Vec::new() } else { learned.model.tallies(&table, labels) };
+        let tallies = learned.model.tallies(&table, labels, watch);
         Ok((learned, tallies))
     })?;
     let rules: Vec<_> = learned
@@ -46,9 +46,16 @@ fn fit<'py>(
         .iter()
         .zip(tallies)
         .map(|((f, weights), tally)| {
-            (rules::to_tuple(f), weights, tally.covered, tally.deviation, tally.span)
+            Ok((
+                rules::to_tuple(py, f)?,
+                weights,
+                tally.support,
+                tally.precision,
+                tally.deviation,
+                tally.span,
+            ))
         })
-        .collect();
+        .collect::<PyResult<_>>()?;
     let history: Vec<_> = learned.history.iter().map(job::epoch_tuple).collect();
     let result = PyDict::new(py);
     result.set_item("rules", rules)?;
@@ -67,7 +74,7 @@ fn fit<'py>(
 fn evaluate<'py>(
     py: Python<'py>,
     table: TableArg<'py>,
-    rules: Vec<(FeatureTuple, Vec<f64>)>,
+    rules: Vec<(FeatureTuple<CurveArg<'py>>, Vec<f64>)>,
     intercept: Option<Vec<f64>>,
     job: Job,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
@@ -122,5 +129,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(fit, module)?)?;
     module.add_function(wrap_pyfunction!(evaluate, module)?)?;
     module.add_function(wrap_pyfunction!(solve, module)?)?;
+    selection::register(module)?;
     module.add_function(wrap_pyfunction!(available_cores, module)?)
 }

@@ -1,15 +1,29 @@
 //! Features as plain tuples, which is how they cross to Python and back.
 
-use crate::feature::{Bound, Condition, Feature, Test};
+use std::sync::Arc;
+
+use numpy::PyReadonlyArray1;
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::{FromPyObject, Py, PyAny, PyResult, Python};
+
+use crate::feature::{Bound, Condition, Curve, Feature, Test};
 
 /// Column, lower end, upper end, category codes, whether those are excluded, whether missing passes.
 /// With codes, the ends are ignored.
 type ConditionTuple = (usize, (f64, bool), (f64, bool), Option<Vec<u32>>, bool, bool);
 
-/// Conditions and factors.
-pub type FeatureTuple = (Vec<ConditionTuple>, Vec<usize>);
+/// Conditions, factors and a curve.
+pub type FeatureTuple<C> = (Vec<ConditionTuple>, Vec<usize>, Option<C>);
 
-pub fn to_tuple(feature: &Feature) -> FeatureTuple {
+/// A wave's terms and phase, or the values of a feature that Python computed.
+#[derive(FromPyObject)]
+pub enum CurveArg<'py> {
+    Wave(Vec<(usize, f64)>, f64),
+    Given(PyReadonlyArray1<'py, f64>),
+}
+
+/// A feature that Python drew goes back as the object that it was.
+pub fn to_tuple(py: Python<'_>, feature: &Feature) -> PyResult<FeatureTuple<Py<PyAny>>> {
     let conditions = feature.conditions.iter().map(|&Condition { column, ref test, missing }| {
         let (low, high, codes) = match test {
             Test::Between { low, high } => (*low, *high, None),
@@ -26,10 +40,14 @@ pub fn to_tuple(feature: &Feature) -> FeatureTuple {
             missing,
         )
     });
-    (conditions.collect(), feature.factors.clone())
+    let curve = feature.curve.as_deref().map(|curve| match curve {
+        Curve::Wave { terms, phase } => (terms, phase).into_py_any(py),
+        Curve::Given { handle, .. } => handle.downcast_ref::<Py<PyAny>>().into_py_any(py),
+    });
+    Ok((conditions.collect(), feature.factors.clone(), curve.transpose()?))
 }
 
-pub fn from_tuple((conditions, factors): FeatureTuple) -> Feature {
+pub fn from_tuple((conditions, factors, curve): FeatureTuple<CurveArg>) -> Feature {
     let bound = |(value, closed)| Bound { value, closed };
     let conditions = conditions.into_iter().map(|(column, low, high, codes, excluded, missing)| {
         let test = match codes {
@@ -39,5 +57,11 @@ pub fn from_tuple((conditions, factors): FeatureTuple) -> Feature {
         };
         Condition { column, test, missing }
     });
-    Feature { conditions: conditions.collect(), factors }
+    let curve = curve.map(|curve| match curve {
+        CurveArg::Wave(terms, phase) => Curve::Wave { terms, phase },
+        CurveArg::Given(values) => {
+            Curve::Given { values: values.as_array().to_vec(), handle: Box::new(()) }
+        }
+    });
+    Feature { conditions: conditions.collect(), factors, curve: curve.map(Arc::new) }
 }

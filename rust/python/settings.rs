@@ -5,6 +5,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use super::job::Job;
+use crate::feature::Curve;
 use crate::game::Search;
 use crate::game::smooth::SmoothSettings;
 use crate::generator::{Relations, Tree};
@@ -32,8 +33,7 @@ impl SolverArg {
             Self::External(start) => {
                 let raised = job.raised.clone();
                 Solver::External(Box::new(move |problem| {
-                    let answer =
-                        solve_in_python(&start, problem).map_err(|error| raised.keep(error))?;
+                    let answer = raised.attempt(|py| solve_in_python(start.bind(py), problem))?;
                     let (n_rows, n_columns) = (problem.matrix.n_rows(), problem.matrix.n_columns());
                     Ok(match answer {
                         Some((p, q, n_iter)) => problem.certify(p, q, n_iter, Stop::Converged),
@@ -52,21 +52,19 @@ impl SolverArg {
 type Answer = (Vec<f64>, Vec<f64>, u64);
 
 /// `start` returns a function that waits a moment and gives the answer, if there is one by then.
-fn solve_in_python(start: &Py<PyAny>, problem: &Problem) -> PyResult<Option<Answer>> {
+fn solve_in_python(start: &Bound<PyAny>, problem: &Problem) -> PyResult<Option<Answer>> {
     let (matrix, n_rows) = (problem.matrix, problem.matrix.n_rows());
     let by_column: Vec<f64> =
         (0..n_rows * matrix.n_columns()).map(|k| matrix.get(k % n_rows, k / n_rows)).collect();
-    Python::attach(|py| {
-        let arguments =
-            (by_column.into_pyarray(py), n_rows, problem.caps, problem.watch.seconds_left());
-        let wait = start.bind(py).call1(arguments)?;
-        while problem.watch.stop().is_none() {
-            if let Some(answer) = wait.call0()?.extract()? {
-                return Ok(Some(answer));
-            }
+    let arguments =
+        (by_column.into_pyarray(start.py()), n_rows, problem.caps, problem.watch.seconds_left());
+    let wait = start.call1(arguments)?;
+    while problem.watch.stop().is_none() {
+        if let Some(answer) = wait.call0()?.extract()? {
+            return Ok(Some(answer));
         }
-        Ok(None)
-    })
+    }
+    Ok(None)
 }
 
 type Integers<'py> = PyReadonlyArray1<'py, i64>;
@@ -83,7 +81,10 @@ type TreeArg<'py> = (
 enum SpaceArg<'py> {
     Polynomial(usize),
     Rules(usize, Option<Vec<String>>),
+    Fourier(Option<f64>, usize),
     Paths(Vec<TreeArg<'py>>),
+    /// From a seed to a feature and its values.
+    External(Py<PyAny>),
 }
 
 #[derive(FromPyObject)]
@@ -127,7 +128,7 @@ impl SettingsArg<'_> {
                 nu: (name == "soft").then_some(self.nu),
             },
         };
-        let spaces = self.spaces.into_iter().map(|space| space.build(search)).collect();
+        let spaces = self.spaces.into_iter().map(|space| space.build(search, job)).collect();
         Ok(Settings {
             spaces,
             margin,
@@ -144,9 +145,24 @@ impl SettingsArg<'_> {
 }
 
 impl SpaceArg<'_> {
-    fn build(self, search: Search) -> Space {
+    fn build(self, search: Search, job: &Job) -> Space {
         match self {
             Self::Polynomial(degree) => Space::Polynomial(degree),
+            Self::Fourier(gamma, width) => Space::Fourier(gamma, width),
+            Self::External(draw) => {
+                let raised = job.raised.clone();
+                Space::External(Box::new(move |seed| {
+                    let curve = raised.attempt(|py| {
+                        let (handle, values): (Py<PyAny>, PyReadonlyArray1<f64>) =
+                            draw.bind(py).call1((seed,))?.extract()?;
+                        Ok(Curve::Given {
+                            values: values.as_array().to_vec(),
+                            handle: Box::new(handle),
+                        })
+                    });
+                    curve.ok()
+                }))
+            }
             Self::Rules(degree, None) => {
                 // Blind draws use the paper's three relations; a search writes `=` as a range.
                 let equal = search == Search::Random;

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any, NoReturn
 
-from prl_rs._cli import commands, demo
+from prl_rs._cli import commands, demo, select
 
 
 class _Parser(argparse.ArgumentParser):
@@ -25,16 +25,8 @@ def parser() -> argparse.ArgumentParser:
         return sub
 
     fit = command("fit", commands.fit, "learn rules from a file, and report a held-out score")
-    fit.add_argument(
-        "data", metavar="DATA", help="CSV, TSV, Parquet or svmlight; text may be gzipped"
-    )
-    fit.add_argument(
-        "--target", metavar="COLUMN", help="the column to predict; svmlight needs none"
-    )
+    _add_training_data(fit)
     fit.add_argument("--output", metavar="MODEL", help="where to save the model")
-    fit.add_argument(
-        "--drop", metavar="COLUMN", action="append", default=[], help="leave it out; may repeat"
-    )
     fit.add_argument(
         "--categorical",
         metavar="COLUMN",
@@ -42,7 +34,6 @@ def parser() -> argparse.ArgumentParser:
         default=[],
         help="read it as text; may repeat",
     )
-    fit.add_argument("--weight", metavar="COLUMN", help="the column of row weights")
     fit.add_argument(
         "--holdout",
         metavar="SHARE",
@@ -86,8 +77,43 @@ def parser() -> argparse.ArgumentParser:
         "--table", default="data", help="the table that the query reads (default data)"
     )
 
+    _add_selection(
+        command(
+            "select", select.run, "pick the K columns that predict a target best, and flag outliers"
+        )
+    )
     command("demo", demo.run, "learn tic-tac-toe as the paper does, then a noisy medical table")
     return top
+
+
+def _add_training_data(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument(
+        "data", metavar="DATA", help="CSV, TSV, Parquet or svmlight; text may be gzipped"
+    )
+    sub.add_argument(
+        "--target", metavar="COLUMN", help="the column to predict; svmlight needs none"
+    )
+    sub.add_argument(
+        "--drop", metavar="COLUMN", action="append", default=[], help="leave it out; may repeat"
+    )
+    sub.add_argument("--weight", metavar="COLUMN", help="the column of row weights")
+
+
+def _add_selection(sub: argparse.ArgumentParser) -> None:
+    _add_training_data(sub)
+    sub.add_argument("-k", type=int, default=10, help="how many columns to keep (default 10)")
+    sub.add_argument("--task", choices=("auto", "regression", "classification"), default="auto")
+    sub.add_argument(
+        "--outlier-cutoff",
+        metavar="C",
+        type=float,
+        default=8.0,
+        help="in robust deviations; 3 suits flagging rows, and 0 keeps all (default 8)",
+    )
+    sub.add_argument("--group", metavar="COLUMN", help="serve the worst of these groups best")
+    sub.add_argument("--separate", action="store_true", help="give each group its own coefficients")
+    sub.add_argument("--jobs", dest="n_jobs", metavar="N", type=int, help="threads (default all)")
+    _add_reading(sub.add_argument_group("reading"))
 
 
 def _add_settings(group: Any) -> None:

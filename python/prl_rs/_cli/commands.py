@@ -15,15 +15,18 @@ from sklearn.base import clone
 from sklearn.metrics import accuracy_score
 
 from prl_rs import _cells, _checks, _files, generators
-from prl_rs._classifier import PRLClassifier, load
-from prl_rs._cli import reading
+from prl_rs._classifier import PRLClassifier
+from prl_rs._cli import reading, training_data
 from prl_rs._display import signed
+from prl_rs._estimator import Estimator
+from prl_rs._loading import load
 from prl_rs._types import Array
 
 GENERATORS = {
     "rules": generators.Rules,
     "polynomial": generators.Polynomial,
     "linear": generators.Linear,
+    "fourier": generators.RandomFourier,
     "paths": generators.DecisionPaths,
 }
 _SETTINGS = (
@@ -38,7 +41,9 @@ def fit(args: Namespace) -> None:
     _check_output(args.output, args.data)
     share = _checks.number("--holdout", args.holdout, zero=True, most=0.9)
     model = _estimator(args)
-    X, y, weights = _training_data(args)
+    X, y, weights, _ = training_data.read(args)
+    if (count := len(set(y.tolist()))) > max(20, len(y) / 2):
+        raise ValueError(f"the target {args.target!r} has {count} values; it must hold classes")
     held = _held_out(y, share, _checks.integer("--seed", args.random_state, 0))
     report = []
     if held.any():
@@ -65,9 +70,13 @@ def predict(args: Namespace) -> None:
     n_reasons = _checks.integer("--reasons", args.reasons, 0)
     model = load(args.model)
     if args.probabilities and not hasattr(model, "predict_proba"):
-        raise ValueError("--probabilities needs a model with the smooth margin")
+        raise ValueError("--probabilities needs a classifier with the smooth margin")
     X, kept = _rows_to_score(args, model)
-    columns: list[tuple[str, Iterable[Any]]] = [*kept, ("prediction", model.predict(X))]
+    columns: list[tuple[str, Iterable[Any]]] = list(kept)
+    if model._RANKS:
+        columns += zip(model._checked().model.rank_names, model.predict(X).T, strict=True)
+    else:
+        columns.append(("prediction", model.predict(X)))
     if args.probabilities:
         names = (f"probability_{label}" for label in model.classes_)
         columns += zip(names, model.predict_proba(X).T, strict=True)
@@ -116,42 +125,6 @@ def _estimator(args: Namespace) -> PRLClassifier:
     return (PRLClassifier.paper if args.paper else PRLClassifier)(generator, **params)
 
 
-def _training_data(args: Namespace) -> tuple[Any, Array, Array]:
-    if reading.format_of(args) == "svmlight":
-        if args.drop or args.weight or args.categorical:
-            raise ValueError("--drop, --weight and --categorical do not apply to svmlight files")
-        X, y = reading.svmlight(args)
-        return X, y, np.ones(len(y))
-    if args.target is None:
-        raise ValueError("--target must name the column to predict")
-    apart = [args.target, *args.drop, *([args.weight] if args.weight else [])]
-    frame = reading.frame(args, [*apart, *args.categorical], empty_rows=False)
-    is_text = reading.format_of(args) != "parquet"
-    if is_text:
-        frame = reading.blanked(frame, args.missing)
-    if "" in frame.columns.drop(apart):
-        raise ValueError(f"{args.data} has a column without a name; name it, or pass --drop ''")
-    if (unknown := frame[args.target].isna()).any():
-        where = f"{'line' if is_text else 'row'} {frame.index[unknown][0]}"
-        raise ValueError(
-            f"the target {args.target!r} is missing in {where}; mend it, or see --missing"
-        )
-    X = frame.drop(columns=apart)
-    weights = frame[args.weight] if args.weight else np.ones(len(frame))
-    if is_text:
-        for name in X.columns.drop(args.categorical, errors="ignore"):
-            X[name] = reading.converted(X[name], reading.kind_of(X[name]), args)
-        weights = reading.converted(weights, "number", args) if args.weight else weights
-    y = frame[args.target].tolist()
-    if is_text and all(re.fullmatch(r"(0|-?[1-9]\d{0,17})(\.0)?", label) for label in y):
-        y = [int(label.removesuffix(".0")) for label in y]
-    if len(set(y)) > max(20, len(y) / 2):
-        raise ValueError(
-            f"the target {args.target!r} has {len(set(y))} values; it must hold classes"
-        )
-    return X, np.array(y), np.asarray(weights, dtype=float)
-
-
 def _held_out(y: Array, share: float, seed: int) -> Array:
     """A share of each class, rounded down, so that every class keeps a row to learn from."""
     held, rng = np.zeros(len(y), dtype=bool), np.random.default_rng(seed)
@@ -161,7 +134,7 @@ def _held_out(y: Array, share: float, seed: int) -> Array:
     return held
 
 
-def _rows_to_score(args: Namespace, model: PRLClassifier) -> tuple[Any, list[tuple[str, Any]]]:
+def _rows_to_score(args: Namespace, model: Estimator) -> tuple[Any, list[tuple[str, Any]]]:
     schema = model._checked().model.schema
     if reading.format_of(args) == "svmlight":
         if args.keep:
@@ -179,7 +152,7 @@ def _rows_to_score(args: Namespace, model: PRLClassifier) -> tuple[Any, list[tup
     return X, [(name, frame[name]) for name in args.keep]
 
 
-def _reasons(model: PRLClassifier, X: Any, count: int) -> Iterator[str]:
+def _reasons(model: Estimator, X: Any, count: int) -> Iterator[str]:
     for first in range(0, X.shape[0], _BATCH):
         explanation = model.explain(getattr(X, "iloc", X)[first : first + _BATCH])
         for row in range(len(explanation)):

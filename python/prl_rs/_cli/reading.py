@@ -190,7 +190,9 @@ def _require(cells: Any, valid: Any, wanted: str, args: Namespace) -> None:
     if re.fullmatch(_DECIMAL.format(mark=re.escape(other_mark)), cell):
         flags = [f"--decimal '{other_mark}' (if that is a decimal mark)"]
     if hasattr(args, "categorical"):
-        flags += [f"--categorical {cells.name!r}", f"--drop {cells.name!r}"]
+        flags.append(f"--categorical {cells.name!r}")
+    if hasattr(args, "drop") and cells.name != args.target:
+        flags.append(f"--drop {cells.name!r}")
     raise ValueError(
         f"column {cells.name!r} should hold {wanted}, but line {bad.index[0]} has {cell!r}; "
         f"mend the cell, or pass {' or '.join(flags)}"

@@ -30,9 +30,6 @@ def fetch_breast_cancer_wisconsin(
     Collected by William H. Wolberg at the University of Wisconsin Hospitals, Madison, and
     published by UCI. The paper uses the 683 complete rows less the first. Without `drop_missing`,
     all 699 rows are returned, 16 of them with NaN.
-
-    The file is `breast-cancer/breast-cancer-wisconsin.data` under `data_home`, else under the
-    folder in `PRL_RS_DATA`, else under `~/prl_rs_data`. Returns what `load_tic_tac_toe` does.
     """
     url = f"{_cache.UCI}breast-cancer-wisconsin/{_FILE}"
     rows = _cache.fetch(f"breast-cancer/{_FILE}", url, _parse, data_home, download_if_missing)
@@ -43,7 +40,7 @@ def fetch_breast_cancer_wisconsin(
 
 
 def _parse(path: Path) -> Floats:
-    lines = path.read_text("utf-8-sig").replace("?", "nan").split()
+    lines = [line.replace("?", "nan") for line in _cache.lines(path, 699)]
     rows = np.array([line.split(",") for line in lines], dtype=np.float64)
     if rows.shape != (699, 11) or not np.isin(rows[:, -1], (2, 4)).all():
         raise ValueError("expected 699 rows of 11 fields, the last being 2 or 4")

@@ -37,7 +37,7 @@ impl Column {
     /// `None` if the feature is 0 throughout, or constant where there is a `bias` already.
     pub fn new(feature: Feature, table: &Table, mass: &[f64], bias: bool) -> Result<Option<Self>> {
         let length_price = Pricing::length_price(feature.length().max(1.0));
-        if feature.factors.is_empty() {
+        if feature.is_rule() {
             let cover = feature.cover(table, table.rows());
             let share: f64 = cover.rows().map(|row| mass[row]).sum();
             let coverage_price4 = Pricing::coverage_price4(share);

@@ -3,9 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::column::{Column, padded};
+use super::column::Column;
 use super::descent::{Coordinate, Penalty, descend};
-use super::loss::{Loss, Softmax};
+use super::loss::{Loss, Scored};
+use super::multinomial::Multinomial;
+use super::pairwise::Pairwise;
 use crate::data::{Table, Targets};
 use crate::error::Result;
 use crate::feature::Feature;
@@ -17,6 +19,22 @@ use crate::rng::{self, Rng};
 
 /// The ridge penalty for each unit of the lasso's. It lets similar rules share a weight.
 const RIDGE: f64 = 3.0;
+
+/// The loss that suits `targets`, with their masses scaled to sum to 1.
+pub fn loss_of(mut targets: Targets) -> Arc<dyn Loss> {
+    let total = targets.total();
+    match &mut targets {
+        Targets::Classes(by_class) => by_class.iter_mut().flatten().for_each(|mass| *mass /= total),
+        Targets::Pairs { preferences, .. } => preferences.iter_mut().for_each(|p| p.mass /= total),
+    }
+    let mass = targets.row_masses();
+    match targets {
+        Targets::Classes(by_class) => Arc::new(Multinomial::new(by_class, mass)),
+        Targets::Pairs { preferences, n_labels, .. } => {
+            Arc::new(Pairwise::new(preferences, n_labels, mass))
+        }
+    }
+}
 
 /// A column with one weight a label.
 #[derive(Clone)]
@@ -36,12 +54,11 @@ impl Term {
 pub struct Fit<'a> {
     pub arena: Arena<'a>,
     table: &'a Table<'a>,
-    pub loss: Arc<Loss>,
+    pub loss: Arc<dyn Loss>,
     pub terms: Vec<Term>,
     pub intercept: Vec<f64>,
-    pub softmax: Arc<Softmax>,
+    pub scored: Arc<Scored>,
     pub alpha: f64,
-    /// A rare label has small gains, so its weights cost less.
     label_prices: Vec<f64>,
     /// The loss without columns.
     pub null_loss: f64,
@@ -49,35 +66,31 @@ pub struct Fit<'a> {
 
 impl<'a> Fit<'a> {
     /// The model without columns.
-    pub fn new(arena: Arena<'a>, table: &'a Table<'a>, targets: &Targets) -> Self {
-        let loss = Loss::new(targets);
-        let shares: Vec<f64> =
-            loss.targets.label_masses().iter().map(|share| share.max(1e-12)).collect();
-        let log_odds = |share: &f64| if arena.bias { (share / shares[0]).ln() } else { 0.0 };
-        let intercept: Vec<f64> = shares.iter().map(log_odds).collect();
-        let softmax = Softmax::new(intercept.iter().map(|&b| vec![b; table.n_rows()]).collect());
-        let even = 1.0 / shares.len() as f64;
-        let price = |&share: &f64| (share * (1.0 - share) / (even * (1.0 - even))).max(1e-6).sqrt();
-        let label_prices =
-            if shares.len() == 2 { vec![1.0; 2] } else { shares.iter().map(price).collect() };
-        let null_loss = loss.value(&softmax);
-        let (loss, softmax) = (Arc::new(loss), Arc::new(softmax));
-        Self {
+    pub fn new(arena: Arena<'a>, table: &'a Table<'a>, targets: Targets) -> Self {
+        let loss = loss_of(targets);
+        let baseline = loss.baseline();
+        let intercept =
+            baseline.iter().map(|b| if arena.bias { b - baseline[0] } else { 0.0 }).collect();
+        let (label_prices, terms, scored) = (loss.label_prices(), Vec::new(), Arc::default());
+        let mut fit = Self {
             arena,
             table,
             loss,
-            terms: Vec::new(),
+            terms,
             intercept,
-            softmax,
+            scored,
             alpha: 0.0,
             label_prices,
-            null_loss,
-        }
+            null_loss: 0.0,
+        };
+        fit.rescore();
+        fit.solve(1e-6, 30);
+        Self { null_loss: fit.objective(), ..fit }
     }
 
     /// The same weights on other rows. Features are tidied first, since a threshold that moved
     /// afterwards could pass rows that it had not been fitted with.
-    pub fn moved_to(&self, table: &'a Table<'a>, targets: &Targets) -> Result<Self> {
+    pub fn moved_to(&self, table: &'a Table<'a>, targets: Targets) -> Result<Self> {
         let mut fit = Self { alpha: self.alpha, ..Self::new(self.arena, table, targets) };
         fit.intercept.clone_from(&self.intercept);
         let columns = parallel::map(self.terms.len(), |k| {
@@ -85,7 +98,7 @@ impl<'a> Fit<'a> {
             if self.arena.watch.is_cancelled() {
                 Ok(None)
             } else {
-                Column::new(feature, table, &fit.loss.mass, self.arena.bias)
+                Column::new(feature, table, fit.loss.mass(), self.arena.bias)
             }
         });
         for (term, column) in self.terms.iter().zip(columns) {
@@ -114,14 +127,14 @@ impl<'a> Fit<'a> {
         let penalty = |term: &Term| {
             self.labels().map(|c| self.penalty(term, c).value(term.weights[c])).sum::<f64>()
         };
-        self.loss.value(&self.softmax) + self.terms.iter().map(penalty).sum::<f64>()
+        self.loss.value(&self.scored) + self.terms.iter().map(penalty).sum::<f64>()
     }
 
     /// The value is what the columns save on the objective; the upper bound adds the duality gap.
     pub fn status(&self) -> Status {
         let mut gap = 0.0;
         for label in self.labels() {
-            let pull = padded(self.loss.pull(&self.softmax, label));
+            let pull = self.loss.pull(&self.scored, label);
             let share = |term: &Term| {
                 self.penalty(term, label).gap(term.weights[label], term.column.dot(&pull))
             };
@@ -142,7 +155,7 @@ impl<'a> Fit<'a> {
     pub fn rescore(&mut self) {
         let n_rows = self.table.n_rows();
         // On long data these are the largest arrays of a fit, so old and new must not coexist.
-        self.softmax = Arc::default();
+        self.scored = Arc::default();
         let scores =
             parallel::map_sized(self.intercept.len(), n_rows * self.terms.len(), |label| {
                 let mut scores = vec![self.intercept[label]; n_rows];
@@ -151,7 +164,7 @@ impl<'a> Fit<'a> {
                 }
                 scores
             });
-        self.softmax = Arc::new(Softmax::new(scores));
+        self.scored = Arc::new(self.loss.score(scores));
     }
 
     /// Newton steps, until one saves less than the share `tol` of the objective.
@@ -183,9 +196,9 @@ impl<'a> Fit<'a> {
                         weight: term.weights[label],
                     })
                     .collect();
-                let pull = padded(self.loss.pull(&self.softmax, label));
-                let curvature =
-                    padded(self.loss.curvature(&self.softmax, label).map(|h| damping * h));
+                let pull = self.loss.pull(&self.scored, label);
+                let mut curvature = self.loss.curvature(&self.scored, label);
+                curvature.iter_mut().for_each(|h| *h *= damping);
                 descend(&coordinates, pull, &curvature, self.arena.bias, self.arena.watch)
             });
         let start = (self.terms.clone(), self.intercept.clone());
@@ -221,10 +234,8 @@ impl<'a> Fit<'a> {
             Search::Random => self.draw(&mut rng::stream(seed, 0)),
         };
         let size = budget + if dynamic_budget { self.terms.len() } else { 0 };
-        let pulls: Vec<_> = self
-            .labels()
-            .map(|label| (label, padded(self.loss.pull(&self.softmax, label))))
-            .collect();
+        let pulls: Vec<_> =
+            self.labels().map(|label| (label, self.loss.pull(&self.scored, label))).collect();
         let mut best: Option<f64> = None;
         for feature in features {
             if self.terms.len() >= size || (best.is_some() && watch.stop().is_some()) {
@@ -232,7 +243,7 @@ impl<'a> Fit<'a> {
             }
             let feature = feature.simplified(data);
             let signs = feature.allowed_signs(directions);
-            let Some(column) = Column::new(feature, self.table, &self.loss.mass, bias)? else {
+            let Some(column) = Column::new(feature, self.table, self.loss.mass(), bias)? else {
                 continue;
             };
             if self.terms.iter().any(|term| term.column.key == column.key) {
@@ -272,24 +283,22 @@ impl<'a> Fit<'a> {
             .for_each(|column| surcharges[column] /= 2.0);
         let found = parallel::map(labels.len(), |k| {
             let label = labels.start + k;
-            let pull: Vec<f64> = self
-                .loss
-                .pull(&self.softmax, label)
-                .map(|g| g / self.label_prices[label])
-                .collect();
+            let pull = self.loss.pull(&self.scored, label).into_iter().take(self.table.n_rows());
+            let pull: Vec<f64> = pull.map(|g| f64::from(g) / self.label_prices[label]).collect();
             let in_use: Vec<&Feature> = used()
                 .filter(|term| term.weights[label] != 0.0)
                 .map(|term| &term.column.feature)
                 .collect();
             let query = Query {
                 pull: &pull,
-                mass: &self.loss.mass,
+                mass: self.loss.mass(),
                 pricing: Pricing::PerPrice { surcharges: &surcharges },
                 floor: self.alpha,
                 wanted: wanted.div_ceil(labels.len().isqrt()),
                 in_use: &in_use,
                 directions,
                 thorough: false,
+                bounds_only: false,
                 watch,
             };
             generator.search(&query, &mut rng::stream(seed, label as u64))

@@ -17,9 +17,10 @@ pub fn split(data: &Dataset) -> Vec<(Targets, Targets)> {
     if masses.len() < MIN_ROWS {
         return Vec::new();
     }
-    let mut by_label = vec![Vec::new(); targets.n_labels()];
+    let strata = targets.strata();
+    let mut by_label = vec![Vec::new(); strata.len()];
     for row in 0..masses.len() {
-        let mass = |&label: &usize| targets.by_class[label][row];
+        let mass = |&label: &usize| strata[label][row];
         let label = (0..by_label.len()).max_by(|a, b| mass(a).total_cmp(&mass(b))).unwrap_or(0);
         by_label[label].push(row);
     }
@@ -43,7 +44,7 @@ pub fn split(data: &Dataset) -> Vec<(Targets, Targets)> {
             targets.reweighted(shares),
         )
     });
-    let filled = |targets: &Targets| targets.label_masses().iter().any(|&mass| mass > 0.0);
+    let filled = |targets: &Targets| targets.total() > 0.0;
     folds.filter(|(training, held_out)| filled(training) && filled(held_out)).collect()
 }
 

@@ -6,6 +6,8 @@ mod descent;
 mod fit;
 mod folds;
 mod loss;
+mod multinomial;
+mod pairwise;
 mod path;
 mod prune;
 

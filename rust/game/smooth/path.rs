@@ -2,7 +2,9 @@
 //! and falls each epoch. Fits on folds follow the same prices, and their held-out loss says which
 //! epoch's model to keep.
 
-use super::fit::Fit;
+use std::sync::Arc;
+
+use super::fit::{Fit, loss_of};
 use super::loss::Loss;
 use super::{folds, prune};
 use crate::data::{Table, Targets};
@@ -33,7 +35,7 @@ pub struct SmoothSettings {
 /// A fit and the rows that judge it.
 struct Player<'a> {
     fit: Fit<'a>,
-    held_out: Option<Loss>,
+    held_out: Option<Arc<dyn Loss>>,
     /// The fit before this epoch's columns came in.
     previous: Fit<'a>,
     best_new: Result<Option<f64>>,
@@ -74,25 +76,25 @@ impl<'a> SmoothGame<'a> {
     /// Starts from the model without columns.
     pub fn new(arena: Arena<'a>, settings: SmoothSettings) -> Self {
         let targets = &arena.data.targets;
-        let player = |training: &Targets, held_out: Option<&Targets>| {
+        let player = |training: Targets, held_out: Option<Targets>| {
             let fit = Fit::new(arena, &arena.data.table, training);
             Player {
                 previous: fit.clone(),
                 fit,
-                held_out: held_out.map(Loss::new),
+                held_out: held_out.map(loss_of),
                 best_new: Ok(None),
             }
         };
-        let mut players = vec![player(targets, None)];
+        let mut players = vec![player(targets.clone(), None)];
         if settings.alpha.is_none() {
             players.extend(
                 folds::split(arena.data)
-                    .iter()
+                    .into_iter()
                     .map(|(training, held_out)| player(training, Some(held_out))),
             );
         }
         // Without folds, the price is a fraction of the noise in a rule's gain.
-        let rows = targets.label_masses().iter().sum::<f64>().max(arena.data.n_rows() as f64);
+        let rows = targets.total().max(arena.data.n_rows() as f64);
         let last_alpha = settings.alpha.or((players.len() == 1).then(|| 0.05 / rows.sqrt()));
         let (best, max_rules) = (players[0].fit.clone(), settings.max_rules.unwrap_or(usize::MAX));
         let mut game = Self {
@@ -114,7 +116,7 @@ impl<'a> SmoothGame<'a> {
     /// a sample, `all_rows` sets the final weights.
     pub fn finish(
         self,
-        all_rows: Option<(&'a Table<'a>, &Targets)>,
+        all_rows: Option<(&'a Table<'a>, Targets)>,
     ) -> Result<(Model, Status, f64)> {
         let Self { mut best, players, arena, best_loss, last_alpha, .. } = self;
         drop(players);
@@ -148,7 +150,7 @@ impl<'a> SmoothGame<'a> {
 
     fn held_out_loss(&self) -> f64 {
         let losses =
-            self.players.iter().filter_map(|p| Some(p.held_out.as_ref()?.value(&p.fit.softmax)));
+            self.players.iter().filter_map(|p| Some(p.held_out.as_ref()?.value(&p.fit.scored)));
         losses.sum::<f64>() / (self.players.len() - 1).max(1) as f64
     }
 

@@ -4,7 +4,6 @@
 //! Stork, 1993). A rule's cost is the sum over its labels, divided by its price so that of two
 //! equally useful rules the shorter stays.
 
-use super::column::padded;
 use super::fit::Fit;
 use crate::kernels::dense;
 use crate::parallel;
@@ -29,7 +28,7 @@ impl Quadratic {
             *place = Some(terms.len());
             terms.push(term);
         }
-        let curvature = padded(fit.loss.curvature(&fit.softmax, label));
+        let curvature = fit.loss.curvature(&fit.scored, label);
         let total = if fit.arena.bias { dense::sum_singles(&curvature) } else { f64::INFINITY };
         let sums: Vec<f64> = terms.iter().map(|term| term.column.dot(&curvature)).collect();
         let mut hessian = vec![vec![0.0; terms.len()]; terms.len()];
@@ -120,7 +119,7 @@ pub fn shortest_separating(full: Fit) -> Fit {
         let mut trial = fit.clone();
         prune(&mut trial, fit.n_used().saturating_sub(step).max(1));
         trial.solve(1e-3, 12);
-        if trial.loss.is_sure(&trial.softmax, 0.8) {
+        if trial.loss.is_sure(&trial.scored, 0.8) {
             fit = trial;
         } else {
             step /= 2;

@@ -1,0 +1,175 @@
+"""Checks the ranks or the preference triples of a ranking task, and codes them for Rust."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import narwhals as nw
+import numpy as np
+from scipy.special import expit
+
+from prl_rs import _cells, _checks, _targets
+from prl_rs._types import Array, Floats
+
+MAX_PREFERENCES = 100_000_000
+
+
+@dataclass(frozen=True)
+class Rankings:
+    """In row `rows[k]`, label `better[k]` beats label `worse[k]`. Sorted by row."""
+
+    ranking: ClassVar[bool] = True
+    classes: Array
+    rows: Array
+    better: Array
+    worse: Array
+    masses: Floats
+    weights: Floats
+
+    @classmethod
+    def from_ranks(cls, ranks: Any, sample_weight: Any, unranked: Any, n_rows: int) -> "Rankings":
+        positions, names = checked_ranks(ranks, unranked)
+        if len(positions) != n_rows:
+            raise ValueError(f"X has {n_rows} rows but the ranks have {len(positions)}")
+        weights = _targets.weights_of(sample_weight, n_rows)
+        ranked = np.isfinite(positions).sum(axis=1)
+        known = np.count_nonzero(positions == positions, axis=1)
+        _check_size(int((ranked * known - ranked * (ranked + 1) // 2).sum()), positions.shape[1])
+        parts = []
+        for label, own in enumerate(positions.T):
+            among = np.flatnonzero(np.isfinite(own) & (weights > 0))
+            rows, worse = (own[among, None] < positions[among]).nonzero()
+            parts.append(np.array([among[rows], np.full(len(rows), label), worse], np.uint32))
+        rows, better, worse = np.concatenate(parts, axis=1)
+        classes = np.arange(positions.shape[1]) if names is None else np.array(names, dtype=object)
+        return cls._of(classes, (rows, better, worse), weights[rows], n_rows)
+
+    @classmethod
+    def from_triples(cls, triples: Any, weights: Any, labels: Any, n_rows: int) -> "Rankings":
+        if nw.dependencies.is_into_dataframe(triples):
+            triples = nw.from_native(triples, eager_only=True).rows()
+        table = np.array(triples, dtype=object)
+        if table.ndim != 2 or table.shape[1] != 3:
+            raise ValueError("preferences must be a list of (row, better label, worse label)")
+        cells = [[_cells.plain(cell) for cell in column] for column in table.T]
+        masses = _targets.weights_of(weights, len(table), "weights")
+        for at, (row, better, worse) in enumerate(zip(*cells, strict=True)):
+            if (
+                isinstance(row, bool)
+                or not isinstance(row, int | float)
+                or not 0 <= row < n_rows
+                or row % 1
+            ):
+                raise ValueError(
+                    f"preference {at} names row {row!r}, but X has rows 0 to {n_rows - 1}"
+                )
+            if _cells.is_missing(better) or _cells.is_missing(worse) or better == worse:
+                raise ValueError(
+                    f"preference {at} needs two different labels, got {better!r} and {worse!r}"
+                )
+        if labels is None:
+            classes = _targets.distinct(np.fromiter(cells[1] + cells[2], dtype=object))[0]
+        else:
+            classes = np.fromiter(map(_cells.plain, labels), dtype=object)
+        codes = {label: code for code, label in enumerate(classes)}
+        if len(codes) < len(classes):
+            raise ValueError("labels names a label twice")
+        if unknown := [label for label in cells[1] + cells[2] if label not in codes]:
+            raise ValueError(f"a preference names the label {unknown[0]!r}, which is not in labels")
+        _check_size(len(table), len(classes))
+        coded = np.array([cells[0], *([codes[x] for x in side] for side in cells[1:])], np.uint32)
+        return cls._of(classes, tuple(coded[:, masses > 0]), masses[masses > 0], n_rows)
+
+    @classmethod
+    def _of(
+        cls, classes: Array, coded: tuple[Array, ...], masses: Floats, n_rows: int
+    ) -> "Rankings":
+        if not len(masses):
+            raise ValueError("no row prefers one label to another: all ranks are tied or unknown")
+        order = np.argsort(coded[0], kind="stable")
+        rows, better, worse = (part[order] for part in coded)
+        # The fullest ranking counts as one row, as a classified row does.
+        masses = masses[order] / np.bincount(rows).max()
+        weights = np.bincount(rows, masses, n_rows).astype(np.float64)
+        return cls(classes, rows, better, worse, masses, weights)
+
+    def for_core(self) -> tuple[Array, ...]:
+        return self.rows, self.better, self.worse, self.masses
+
+    def for_forest(self, classifier: bool) -> Array:
+        """Each label's wins less its losses; or for a classifier, the label that leads in that."""
+        net = np.zeros((len(self.weights), len(self.classes)))
+        shares = self.masses / self.weights[self.rows]
+        np.add.at(net, (self.rows, self.better), shares)
+        np.add.at(net, (self.rows, self.worse), -shares)
+        return np.asarray(net.argmax(axis=1)) if classifier else net
+
+    def residuals(self, scores: Floats) -> Floats:
+        """Each row's weight on preferences, times the probability of their opposites."""
+        doubts = expit(scores[self.rows, self.worse] - scores[self.rows, self.better])
+        weighted = self.masses * np.maximum(doubts, 1e-16)
+        return np.bincount(self.rows, weighted, len(scores)).astype(np.float64)
+
+
+def as_matrix(ranks: Any, name: str) -> tuple[Floats, list[str] | None]:
+    """A table of numbers with NaN for what is unknown, and its column names if it has any."""
+    names = None
+    if nw.dependencies.is_into_dataframe(ranks):
+        frame = nw.from_native(ranks, eager_only=True)
+        if frame.columns != list(range(frame.shape[1])):
+            names = [str(column) for column in frame.columns]
+        ranks = [
+            _numbers(_cells.from_series(s, str(s.name)), s.name, name) for s in frame.iter_columns()
+        ]
+        return np.array(ranks).T.reshape(frame.shape), names
+    try:
+        table = (
+            np.ma.filled(ranks.astype(float), np.nan) if np.ma.isMA(ranks) else np.asarray(ranks)
+        )
+    except ValueError as error:
+        raise ValueError(
+            f"each row of {name} must have one entry a label; use NaN for an unknown rank"
+        ) from error
+    if table.ndim != 2:
+        raise ValueError(
+            f"{name} must have one row an instance and one column a label, got shape {table.shape}"
+        )
+    columns = [_numbers(_cells.from_array(x, str(j)), j, name) for j, x in enumerate(table.T)]
+    return np.array(columns).T.reshape(table.shape), names
+
+
+def checked_ranks(ranks: Any, unranked: Any) -> tuple[Floats, list[str] | None]:
+    """Valid positions. With `unranked="last"`, unknown ones become infinite."""
+    last = _checks.choice("unranked", unranked, ("unknown", "last")) == "last"
+    if ranks is None:
+        raise ValueError("PRLRanker requires y to be passed, but the target y is None")
+    positions, names = as_matrix(ranks, "the ranks")
+    n_labels = positions.shape[1]
+    if n_labels < 2:
+        raise ValueError(f"a ranking needs two labels, but the ranks have {n_labels} column")
+    valid = (positions >= 1) & (positions <= n_labels) & (np.rint(2 * positions) == 2 * positions)
+    if (bad := ~valid & ~np.isnan(positions)).any():
+        row, label = np.argwhere(bad)[0].tolist()
+        raise ValueError(
+            f"row {row} gives label {names[label] if names else label!r} the rank "
+            f"{positions[row, label]:g}; ranks are positions from 1, the best, to {n_labels}, "
+            "or NaN where unknown"
+        )
+    return np.where(last & np.isnan(positions), np.inf, positions), names
+
+
+def _numbers(cells: _cells.Cells, label: Any, name: str) -> Floats:
+    if cells.kind not in ("number", "empty"):
+        raise ValueError(f"{name} must be numbers, but column {label!r} holds {cells.kind} values")
+    return np.array(cells.values, dtype=np.float64)
+
+
+def _check_size(n_preferences: int, n_labels: int) -> None:
+    if n_labels > _targets.MAX_CLASSES:
+        raise ValueError(
+            f"there are {n_labels:,} labels; at most {_targets.MAX_CLASSES:,} are supported"
+        )
+    if n_preferences > MAX_PREFERENCES:
+        raise ValueError(
+            f"the ranks give up to {n_preferences:,} preferences; at most {MAX_PREFERENCES:,} are "
+            "supported. Sample the rows, or pass some of the pairs to fit_preferences"
+        )

@@ -1,0 +1,1 @@
+"""`GameSelector`, and the two payoffs that it can play."""

@@ -1,0 +1,169 @@
+"""The scikit-learn selector."""
+
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import get_tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from prl_rs import _checks, _jobs
+from prl_rs._selector import inputs, least_squares, sampled
+from prl_rs._selector.outcome import Play
+from prl_rs._source import Source
+from prl_rs._types import Array
+
+MAX_ROUNDS = 100_000
+
+
+class GameSelector(SelectorMixin, BaseEstimator):
+    """Selects `k` columns by a game against a player who picks the rows that they predict worst.
+
+    The selection is the best response met, not an equilibrium.
+
+    Parameters
+    ----------
+    k : how many columns to keep; all, if there are no more.
+    estimator : a scikit-learn model whose held-out score is the payoff. None is least squares,
+        which is far faster, sets outliers aside, and sees only linear effects.
+    scoring : the score of `estimator`, as in cross-validation.
+    task : "regression" or "classification". "auto" follows `estimator`. Without one, it takes text,
+        booleans and categoricals for classes, and so too whole numbers with two values, or with
+        up to 20 that each occur three times on average.
+    hard_share : the share of the rows on which the row player may put all its weight.
+    adversary : the weight of the row player's choice in the payoff, from 0 to 1. "auto" is 0.5, or
+        1 with groups, or 0 with an `estimator`.
+    outlier_cutoff : in a least-squares regression, rows beyond this many robust deviations are set
+        aside before the game. 5 guards better against leverage points, 3 suits flagging rows, and
+        None keeps all.
+    group_coefficients : whether the groups given to `fit` have "shared" or "separate" coefficients.
+    n_rounds : rounds of play. None is 40, or 60 with an `estimator`.
+    n_jobs : threads for least squares, where None is all; joblib's workers for an `estimator`.
+    random_state : seeds the draws for an `estimator`. Least squares draws nothing.
+    verbose : 1 shows the rounds of an `estimator` on standard error.
+
+    Attributes
+    ----------
+    support_ : whether each column is selected.
+    feature_frequencies_ : how often each column was played in the second half of the rounds.
+    row_hardness_ : the row player's mean probability for each row in that half.
+    inlier_mask_ : False for the rows that were set aside as outliers.
+    coef_, intercept_ : the least-squares fit on the inliers, with 0 for columns that are left out.
+        Leading axes are the groups if they are separate, then the classes if there are over two.
+    bounds_ : as R², what that fit guarantees against the row player, and an estimate of the most
+        that any `k` columns could. With an `estimator`, this and the fit are None.
+    classes_, groups_ : the classes and the groups in the order of those axes, or None.
+    n_features_in_, feature_names_in_ : as in scikit-learn.
+    """
+
+    def __init__(
+        self,
+        k: int = 10,
+        estimator: Any = None,
+        *,
+        scoring: Any = None,
+        task: str = "auto",
+        hard_share: float = 0.2,
+        adversary: float | str = "auto",
+        outlier_cutoff: float | None = 8.0,
+        group_coefficients: str = "shared",
+        n_rounds: int | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.k = k
+        self.estimator = estimator
+        self.scoring = scoring
+        self.task = task
+        self.hard_share = hard_share
+        self.adversary = adversary
+        self.outlier_cutoff = outlier_cutoff
+        self.group_coefficients = group_coefficients
+        self.n_rounds = n_rounds
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> "GameSelector":
+        """With `groups`, the row player weighs those, not rows. A failed fit changes nothing."""
+        source = Source(X)
+        target = inputs.Target.read(y, sample_weight, self._task(), source.n_rows)
+        names, codes = inputs.group_codes(groups, target.weights)
+        play = self._play(source.n_columns, grouped=bool(codes.any()))
+        seed, cutoff = _jobs.seed(self.random_state), self.outlier_cutoff
+        cutoff = None if cutoff is None else _checks.number("outlier_cutoff", cutoff, most=1e100)
+        separate = (
+            _checks.choice("group_coefficients", self.group_coefficients, ("shared", "separate"))
+            == "separate"
+        )
+        if separate and groups is None:
+            raise ValueError('group_coefficients="separate" needs the groups; pass them to fit')
+        if self.estimator is None:
+            if self.scoring is not None:
+                raise ValueError("scoring needs an estimator; least squares scores by R²")
+            outcome = least_squares.select(source, target, codes, separate, cutoff, play)
+        elif groups is not None:
+            raise ValueError("groups need the least-squares payoff; leave out estimator")
+        else:
+            verbose = _jobs.is_verbose(self.verbose)
+            outcome = sampled.select(
+                source, target, self.estimator, self.scoring, play, seed, self.n_jobs, verbose
+            )
+
+        validate_data(self, X, skip_check_array=True)
+        self.n_features_in_ = source.n_columns
+        self.support_: Array = np.isin(np.arange(source.n_columns), outcome.features)
+        self.feature_frequencies_, self.row_hardness_ = outcome.frequencies, outcome.hardness
+        self.inlier_mask_, self.bounds_ = outcome.inliers, outcome.bounds
+        self.coef_, self.intercept_ = outcome.coef, outcome.intercept
+        self.classes_, self.groups_ = target.classes, names
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """The selected columns. A frame stays a frame, with its names and dtypes."""
+        check_is_fitted(self)
+        if not nw.dependencies.is_into_dataframe(X):
+            return super().transform(X)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        return Source(X).take(columns=np.flatnonzero(self.support_))
+
+    def _get_support_mask(self) -> Array:
+        check_is_fitted(self)
+        return self.support_
+
+    def _task(self) -> str:
+        if self.task != "auto" or not hasattr(self.estimator, "__sklearn_tags__"):
+            return self.task
+        return (
+            "classification"
+            if is_classifier(self.estimator)
+            else "regression"
+            if is_regressor(self.estimator)
+            else "auto"
+        )
+
+    def _play(self, n_columns: int, grouped: bool) -> Play:
+        plain = self.estimator is None
+        strength = (
+            (1.0 if grouped else 0.5) * plain if _checks.is_auto(self.adversary) else self.adversary
+        )
+        rounds = (40 if plain else 60) if self.n_rounds is None else self.n_rounds
+        return Play(
+            min(_checks.integer("k", self.k, 1), n_columns),
+            _checks.number("hard_share", self.hard_share, most=1),
+            _checks.number("adversary", strength, zero=True, most=1),
+            _checks.integer("n_rounds", rounds, 1, MAX_ROUNDS),
+            _jobs.threads(self.n_jobs),
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        if hasattr(self.estimator, "__sklearn_tags__"):
+            own = get_tags(self.estimator).input_tags
+            tags.input_tags.sparse, tags.input_tags.allow_nan = own.sparse, own.allow_nan
+        return tags

@@ -1,0 +1,212 @@
+"""Any scikit-learn model as the payoff: subsets are drawn and scored, and the scores move the draw.
+
+The loop is in Python because joblib's choice of backend belongs to the calling thread.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.linear_model import Ridge
+from sklearn.metrics import check_scoring
+from sklearn.utils.parallel import Parallel, delayed
+from tqdm import tqdm
+
+from prl_rs import _core
+from prl_rs._selector import inputs
+from prl_rs._selector.outcome import Outcome, Play
+from prl_rs._source import Source
+from prl_rs._types import Array, Floats
+
+SUBSETS, BATCH = 64, 8
+FIT_ROWS, SCORE_ROWS = 500, 300
+#: The share of each draw that is uniform, and the step on standardised scores.
+EXPLORATION, STEP = 0.1, 4.0
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One split of the rows, on which any subset of the columns can be tried."""
+
+    estimator: Any
+    scorer: Any
+    fit: tuple[Source, Array]
+    held_out: tuple[Source, Array]
+
+    def model(self, columns: Any) -> Any:
+        return clone(self.estimator).fit(self.fit[0].take(columns=columns), self.fit[1])
+
+    def scores(self, subsets: Array) -> list[float]:
+        X, y = self.held_out
+        return [float(self.scorer(self.model(s), X.take(columns=s), y)) for s in subsets]
+
+    def losses(self, columns: Any, classes: bool) -> Floats:
+        X, y = self.held_out
+        predicted = np.ravel(self.model(columns).predict(X.take(columns=columns)))
+        return np.asarray(predicted != y if classes else (predicted - y) ** 2, dtype=np.float64)
+
+
+class Rows:
+    """The row player. It decides which held-out rows count."""
+
+    def __init__(self, target: inputs.Target, play: Play, rng: np.random.Generator) -> None:
+        self.kept = np.flatnonzero(target.weights)
+        self.mass = target.weights[self.kept] / target.weights.sum()
+        self.strata = target.values[self.kept] * (target.classes is not None)
+        self.play, self.rng = play, rng
+        self.losses, self.seen, self.pressure = (
+            np.zeros(len(self.kept)),
+            np.zeros(len(self.kept)),
+            0.0,
+        )
+
+    def strategy(self) -> Floats:
+        """Rows are seen unequally often, so each is judged by its mean loss."""
+        overall = self.losses.sum() / max(self.seen.sum(), 1)
+        means = (self.losses + overall) / (self.seen + 1)
+        scale = np.sort(means)[-max(1, round(self.play.hard_share * len(means))) :].mean() or 1.0
+        caps = np.minimum(self.mass / self.play.hard_share, 1)
+        return _core.project_entropy(np.log(self.mass) + self.pressure * means / scale, caps)
+
+    def split(self) -> tuple[Array, Array]:
+        """Places among the kept rows, to fit on and to score on, with each class in both."""
+        order = self.rng.permutation(len(self.kept))
+        order = order[np.argsort(self.strata[order], kind="stable")]
+        starts = np.flatnonzero(np.r_[True, np.diff(self.strata[order]) != 0])
+        sizes = np.diff([*starts, len(order)])
+        turn = np.arange(len(order)) - np.repeat(starts, sizes)
+        shares = np.repeat(sizes / max(len(order), FIT_ROWS + SCORE_ROWS), sizes)
+        n_fit, n_score = (np.maximum(np.round(shares * n), 1) for n in (FIT_ROWS, SCORE_ROWS))
+        fit, held_out = order[turn < n_fit], order[(turn >= n_fit) & (turn < n_fit + n_score)]
+        if not len(held_out):
+            raise ValueError(f"there are too few rows to hold any out: n_samples = {len(order)}")
+        mixed = (1 - self.play.strength) * self.mass + self.play.strength * self.strategy()
+        return self._resampled(fit, self.mass), self._resampled(held_out, mixed)
+
+    def _resampled(self, places: Array, weights: Floats) -> Array:
+        """Repeats stand in for weights, which not every estimator and scorer takes."""
+        own = weights[places]
+        if np.ptp(own) <= 1e-9 * own.max():
+            return places
+        reach = np.cumsum(own) / own.sum() * len(places) + self.rng.random()
+        return np.repeat(places, np.diff(np.floor(reach).astype(int), prepend=0))
+
+    def record(self, places: Array, losses: Floats, step: float) -> None:
+        self.losses[places] += losses
+        self.seen[places] += 1
+        self.pressure += step
+
+
+def select(
+    source: Source,
+    target: inputs.Target,
+    estimator: Any,
+    scoring: Any,
+    play: Play,
+    seed: int,
+    n_jobs: Any,
+    verbose: bool,
+) -> Outcome:
+    rng = np.random.default_rng(seed)
+    estimator, scorer = _seeded(estimator, rng), check_scoring(estimator, scoring)
+    y = target.values if target.classes is None else target.classes[target.values]
+    rows, varying = Rows(target, play, rng), _varying(source, target.weights > 0)
+    # Constant columns are in the game only if there is nothing else.
+    candidates = np.flatnonzero(varying) if varying.any() else np.arange(source.n_columns)
+    n, k = len(candidates), min(play.k, len(candidates))
+    _refuse_unusable(source, candidates, estimator, y)
+    marginals, mean, hardness = np.full(n, k / n), np.zeros(n), np.zeros(len(y))
+    late = play.rounds - play.rounds // 2
+
+    with Parallel(n_jobs) as parallel:
+        for number in tqdm(range(play.rounds), desc="round", unit="round", disable=not verbose):
+            fit, held_out = rows.split()
+            parts = (
+                (Source(source.take(rows=rows.kept[p])), y[rows.kept[p]]) for p in (fit, held_out)
+            )
+            trial, step = Trial(estimator, scorer, *parts), (number + 1) ** -0.5
+            if k < n:
+                mixed = (1 - EXPLORATION) * marginals + EXPLORATION * k / n
+                subsets = np.array(_core.draw_subsets(mixed, k, SUBSETS, int(rng.integers(2**63))))
+                batches = parallel(
+                    delayed(trial.scores)(b) for b in candidates[subsets].reshape(-1, BATCH, k)
+                )
+                logits = np.log(np.maximum(marginals, 1e-6)) + STEP * step * _slopes(
+                    subsets, np.ravel(batches), n
+                )
+                marginals = k * _core.project_entropy(logits, np.full(n, 1 / k))
+            rows.record(
+                held_out,
+                trial.losses(candidates[_top(marginals, k)], target.classes is not None),
+                step,
+            )
+            if number >= play.rounds - late:
+                mean += marginals / late
+                hardness[rows.kept] += rows.strategy() / late
+
+    frequencies = np.zeros(len(varying))
+    frequencies[candidates] = np.minimum(mean, 1)
+    features = _top(frequencies + varying, play.k)
+    return Outcome(features, frequencies, hardness, np.ones(len(y), dtype=bool))
+
+
+def _top(values: Floats, k: int) -> Array:
+    return np.sort(np.argsort(-values, kind="stable")[:k])
+
+
+def _slopes(subsets: Array, scores: Floats, n: int) -> Floats:
+    """What holding each column adds to a standardised score."""
+    if not np.isfinite(scores).all():
+        raise ValueError(
+            "the scoring gave NaN or an infinity; are there enough rows of each class?"
+        )
+    if np.ptp(scores) <= 1e-12 * np.abs(scores).max():
+        return np.zeros(n)
+    members = np.zeros((len(subsets), n))
+    np.put_along_axis(members, subsets, 1, axis=1)
+    return np.asarray(Ridge().fit(members, scores / scores.std()).coef_)
+
+
+def _seeded(estimator: Any, rng: np.random.Generator) -> Any:
+    if not hasattr(estimator, "fit") or not hasattr(estimator, "predict"):
+        raise ValueError(f"estimator must have fit and predict, got {estimator!r}")
+    params = estimator.get_params()
+    unset = [key for key, value in params.items() if key.endswith("random_state") and value is None]
+    return clone(estimator).set_params(**dict.fromkeys(unset, int(rng.integers(2**31))))
+
+
+def _varying(source: Source, kept: Array) -> Array:
+    if sparse.issparse(source.array):
+        rows = source.array[kept]
+        return np.ravel((rows.max(axis=0) - rows.min(axis=0)).toarray() != 0)
+    return np.array(
+        [len(set(np.array(c.labels(), object)[kept])) > 1 for c in source.cells(source.labels)]
+    )
+
+
+def _refuse_unusable(source: Source, candidates: Array, estimator: Any, y: Array) -> None:
+    """Tries the estimator on each column that is not plain numbers, so that a refusal names it."""
+    names = source.labels
+    if sparse.issparse(source.array):
+        faults = dict.fromkeys(
+            np.flatnonzero(~np.isfinite(abs(source.array).sum(axis=0))),
+            "missing values (NaN) or infinities",
+        )
+    else:
+        faults = {}
+        for index, cells in enumerate(source.cells(names)):
+            if cells.kind not in ("number", "boolean") or cells.declared:
+                faults[index] = f"{cells.kind} values"
+            elif not np.isfinite(np.array(cells.values, dtype=np.float64)).all():
+                faults[index] = "missing values (NaN) or infinities"
+    for index in np.intersect1d(candidates, list(faults)).astype(int):
+        try:
+            clone(estimator).fit(source.take(columns=[index]), y)
+        except (TypeError, ValueError) as error:
+            cause = str(error).splitlines()[0]
+            raise ValueError(
+                f"column {names[index]!r} holds {faults[index]}, which the estimator cannot "
+                f"take: {cause}"
+            ) from error

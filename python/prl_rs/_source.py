@@ -1,0 +1,67 @@
+"""A user's X with its shape checked, whatever holds it."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_array
+
+from prl_rs import _cells
+from prl_rs._cells import Cells
+
+
+class Source:
+    """A frame, a dense array or a sparse matrix."""
+
+    def __init__(self, X: Any) -> None:
+        self.names: list[str] | None = None
+        self.frame: Any = None
+        self.array: Any = None
+        if nw.dependencies.is_polars_lazyframe(X):
+            raise TypeError("X is a lazy frame; call its collect() first")
+        if nw.dependencies.is_into_dataframe(X):
+            self._from_frame(X)
+        else:
+            if isinstance(X, np.ma.MaskedArray):
+                X = np.array(X.tolist(), dtype=object)
+            # NumPy would turn the numbers of a list into text if any cell were text.
+            if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
+                X = np.array(X, dtype=object)
+            self.array = check_array(X, "csc", dtype=None, ensure_all_finite=False, input_name="X")
+        self.n_rows, self.n_columns = (self.array if self.frame is None else self.frame).shape
+        if not self.n_rows or not self.n_columns:
+            raise ValueError(f"X is empty: it has {self.n_rows} rows and {self.n_columns} columns")
+
+    def _from_frame(self, X: Any) -> None:
+        labels = list(X.column_names if hasattr(type(X), "column_names") else X.columns)
+        if labels != list(range(len(labels))):
+            self.names = [str(label) for label in labels]
+            if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
+                raise ValueError(f"X has more than one column named {repeated[0]!r}")
+        self.frame = nw.from_native(X, eager_only=True)
+
+    @property
+    def is_numeric_array(self) -> bool:
+        return self.frame is None and self.array.dtype.kind in "biuf"
+
+    @property
+    def labels(self) -> list[str]:
+        """The names of the columns, or x0, x1 and so on."""
+        return self.names or [f"x{index}" for index in range(self.n_columns)]
+
+    def take(self, rows: Any = None, columns: Any = None) -> Any:
+        """Some rows or columns by position, in the user's own type."""
+        part = self.array if self.frame is None else self.frame
+        part = part if rows is None else part[rows, :]
+        part = part if columns is None else part[:, columns]
+        return part if self.frame is None else part.to_native()
+
+    def cells(self, names: Sequence[str]) -> Iterable[Cells]:
+        if self.frame is not None:
+            return map(_cells.from_series, self.frame.iter_columns(), names)
+        if sparse.issparse(self.array):
+            raise ValueError("a sparse X cannot hold categorical columns or dates")
+        return map(_cells.from_array, self.array.T, names)

@@ -1,0 +1,67 @@
+//! The game as Rathi and Forsyth pose it: both players pick subsets of a fixed size, and any
+//! function of the two is the payoff. Arrays of two hold the column player first.
+
+mod exact;
+mod gradient;
+mod side;
+mod smoothing;
+mod tree;
+
+pub use exact::{double_oracle, exploitability};
+pub use gradient::projected_gradient;
+pub use side::Side;
+pub use smoothing::{excessive_gap, smoothing};
+pub use tree::tree_search;
+
+use crate::error::{Error, Result, ensure};
+use crate::parallel;
+use crate::rng::Rng;
+use crate::watch::Watch;
+
+/// The column player maximises, and the row player minimises.
+const SIGNS: [f64; 2] = [1.0, -1.0];
+
+/// Sorted members.
+pub type Subset = Vec<usize>;
+/// Subsets with their probabilities.
+pub type Mixture = Vec<(Subset, f64)>;
+/// From features and rows to what the column player wins.
+pub type Payoff<'a> = dyn Fn(&[usize], &[usize]) -> Result<f64> + Sync + 'a;
+
+/// A game on subsets.
+#[derive(Clone, Copy)]
+pub struct Game<'a> {
+    /// What the players choose from.
+    pub sides: [Side; 2],
+    /// Must be finite.
+    pub payoff: &'a Payoff<'a>,
+    /// Says when to give up.
+    pub watch: &'a Watch,
+}
+
+impl Game<'_> {
+    fn play(&self, features: &[usize], rows: &[usize]) -> Result<f64> {
+        if self.watch.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
+        let payoff = (self.payoff)(features, rows)?;
+        ensure!(
+            payoff.abs() <= 1e100,
+            "the payoff of features {features:?} must be finite, got {payoff:e}"
+        );
+        Ok(payoff)
+    }
+
+    /// Draws `count` pairs of subsets with these marginals, each with its payoff.
+    fn sample(
+        &self,
+        marginals: [&[f64]; 2],
+        count: usize,
+        rng: &mut Rng,
+    ) -> Result<Vec<([Subset; 2], f64)>> {
+        let pairs: Vec<_> =
+            (0..count).map(|_| [0, 1].map(|p| self.sides[p].draw(marginals[p], rng))).collect();
+        let payoffs = parallel::map(count, |at| self.play(&pairs[at][0], &pairs[at][1]));
+        pairs.into_iter().zip(payoffs).map(|(pair, payoff)| Ok((pair, payoff?))).collect()
+    }
+}
