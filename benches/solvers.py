@@ -1,6 +1,5 @@
 """The exact solver beside HiGHS, each on one thread, and every solver's gap against time."""
 
-import argparse
 from functools import partial
 
 import matplotlib.pyplot as plt
@@ -21,15 +20,8 @@ def sub_games() -> dict[str, np.ndarray]:
     cells, malignant = datasets.fetch_breast_cancer_wisconsin(
         data_home=data_folder(), return_X_y=True
     )
-    hands = np.loadtxt(data_folder() / "poker/poker-hand-training-true.data", delimiter=",")[
-        :17_507
-    ]
-    suits, ranks = (
-        (hands[:, k:10:2, None] == np.arange(1, n + 1)).sum(axis=1) for k, n in ((0, 4), (1, 13))
-    )
-    counts = np.column_stack(
-        [suits, ranks, ranks.max(axis=1), suits.max(axis=1), (ranks > 0).sum(axis=1)]
-    )
+    poker = datasets.fetch_poker(task="three_of_a_kind", data_home=data_folder())
+    counts, three = poker.data[:17_507, 52:], poker.target[:17_507]
 
     def rule(X: np.ndarray, relations: list[np.ufunc]) -> np.ndarray:
         tests = (
@@ -42,24 +34,24 @@ def sub_games() -> dict[str, np.ndarray]:
         "breast cancer": sub_game(
             malignant, partial(rule, cells, [np.less_equal, np.greater_equal]), rng
         ),
-        "poker": sub_game(hands[:, -1] == 3, partial(rule, counts, [np.equal]), rng),
+        "poker": sub_game(three, partial(rule, counts, [np.equal]), rng),
     }
 
 
-def race(name: str, M: np.ndarray, tol: float, limit: float) -> dict[str, tuple[float, float]]:
+def race(name: str, M: np.ndarray, tol: float) -> dict[str, tuple[float, float]]:
     """Prints one line, and returns the seconds and the gap of each solver that finished."""
     repeats = 3 if M.size <= 10**6 else 1
     ours, exact = timed(partial(solve_game, M, tol=tol, n_jobs=1), repeats)
     points, peers = {"auto": (ours, exact.upper - exact.lower)}, []
     for label, solver in HIGHS.items():
-        # A time limit would leave HiGHS's thread running into the next measurement.
-        if M.size > limit:
+        # There the simplex method takes ten minutes or more, and is the slower of the two.
+        if solver.method == "highs-ds" and min(M.shape) > 1000:
             peers.append(np.nan)
             continue
         seconds, solution = timed(partial(solve_game, M, solver), 3 if M.size < 10**5 else 1)
         points[label] = seconds, solution.upper - solution.lower
         peers.append(seconds)
-    row([name, f"{exact.value:.4f}", ours, points["auto"][1], *peers, min(peers) / ours])
+    row([name, f"{exact.value:.4f}", ours, points["auto"][1], *peers, np.nanmin(peers) / ours])
     return points
 
 
@@ -86,20 +78,15 @@ def plot(ax: plt.Axes, name: str, M: np.ndarray, exact: dict[str, tuple[float, f
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--highs-side", type=int, default=3000, help="the largest dense game for HiGHS"
-    )
-    limit = parser.parse_args().highs_side ** 2
     figure, axes = plt.subplots(1, 2, figsize=(10, 4), sharey=True, layout="constrained")
     header("game", "value", "ours, s", "gap", *HIGHS, "ratio to the faster")
     for side in (100, 300, 1000, 2000, 3000):
         M = np.random.default_rng(side).uniform(-1, 1, (side, side))
-        points = race(f"dense {side}", M, 1e-6, limit)
+        points = race(f"dense {side}", M, 1e-6)
         if side == 1000:
             plot(axes[0], "dense uniform", M, points)
     for name, M in sub_games().items():
-        points = race(f"{name}, {M.shape[0]} x {M.shape[1]}", M, 1e-9, np.inf)
+        points = race(f"{name}, {M.shape[0]} x {M.shape[1]}", M, 1e-9)
         if name == "tic-tac-toe":
             plot(axes[1], name, M, points)
     axes[0].set_ylabel("gap between the bounds")
