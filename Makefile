@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := $(shell find rust -name '*.rs') Cargo.toml Cargo.lock pyproject.toml
 
-.PHONY: demo test lint bench install
+.PHONY: demo test lint bench reproduce install
 
 install: .venv/built
 
@@ -40,4 +40,7 @@ lint: install
 
 bench: .venv/peers
 	cargo bench
-	for part in paper solvers tabular scale; do $(BIN)/python benches/$$part.py || exit 1; done
+	for part in paper solvers tabular scale ranking selection; do $(BIN)/python benches/$$part.py || exit 1; done
+
+reproduce: install
+	$(BIN)/python benches/reproduce.py

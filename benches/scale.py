@@ -3,7 +3,6 @@
 Memory is read from /proc, so this runs on Linux.
 """
 
-import gzip
 import re
 from functools import partial
 from multiprocessing import get_context
@@ -13,8 +12,7 @@ from typing import Any
 import numpy as np
 from common import data_folder, header, row, timed
 from lightgbm import LGBMClassifier
-from prl_rs import PRLClassifier
-from scipy import sparse
+from prl_rs import PRLClassifier, datasets
 from sklearn.metrics import roc_auc_score
 
 
@@ -28,14 +26,8 @@ def synthetic(n_rows: int, seed: int) -> tuple[Any, np.ndarray]:
 
 
 def challenge(name: str, part: str) -> tuple[Any, np.ndarray]:
-    stem = data_folder() / name / f"{name}_{part}"
-    y = np.loadtxt(f"{stem}.labels") > 0
-    if name == "madelon":
-        return np.loadtxt(f"{stem}.data"), y
-    with gzip.open(f"{stem}.data.gz", "rt") as file:
-        ones = [np.array(line.split(), dtype=np.int32) - 1 for line in file]
-    indices, starts = np.concatenate(ones), np.cumsum([0, *map(len, ones)])
-    return sparse.csr_matrix((np.ones(len(indices)), indices, starts), (len(y), 100_000)), y
+    X, y = getattr(datasets, f"fetch_{name}")(subset=part, data_home=data_folder(), return_X_y=True)
+    return X, y > 0
 
 
 def megabytes(field: str) -> float:

@@ -164,3 +164,15 @@ def test_a_frames_index_is_not_a_feature(cli, table):
     table.sort_values("y").to_parquet("d.parquet")
     fit(cli, "d.parquet")
     assert load("m.json").n_features_in_ == 5
+
+
+def test_select_prints_features_and_flagged_rows(cli):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(80, 4)), columns=["a", "b b", "c", "d"])
+    table["y"] = 3 * table["b b"] + 0.1 * rng.normal(size=80) + 50 * (table.index == 6)
+    table.to_csv("data.csv", index=False)
+    shown = cli("select", "data.csv", "--target", "y", "-k", 1)
+    assert "b b" in shown
+    assert "Flagged as outliers (1): 7\n" in shown
+    table.assign(c=["?", *table.c[1:]]).to_csv("data.csv", index=False)
+    assert "'c' has missing values" in cli("select", "data.csv", "--target", "y", "-k", 1, fails=True)

@@ -62,9 +62,8 @@ def run(run: Run) -> None:
             ]
         )
     whole, held_out = accuracies(paper)
-    print(
-        f"\nAll {np.mean([len(m.rules_) for m in paper]):.0f} rules: {percent(whole)}, held out {percent(held_out)}"
-    )
+    size = np.mean([len(model.rules_) for model in paper])
+    print(f"\nAll {size:.0f} rules: {percent(whole)}, held out {percent(held_out)}")
     print(paper[0].truncate(10).summary(), best[10][0].summary(), sep="\n\n")
 
     picture, axes = figure(2)

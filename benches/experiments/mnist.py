@@ -52,13 +52,12 @@ def run(run: Run) -> None:
             ]
         )
 
+    panels = [(pair, digit) for pair in SHOWN for digit in pair]
     picture, axes = figure(4, 2.6, 2.8, rows=2)
     for line, (label, models) in zip(
         axes, (("paper's algorithm", long), ("smooth margin", best)), strict=True
     ):
-        for ax, (pair, digit) in zip(
-            line, [(pair, digit) for pair in SHOWN for digit in pair], strict=True
-        ):
+        for ax, (pair, digit) in zip(line, panels, strict=True):
             draw(ax, models[pair], digit, 30)
             ax.set_title(f"{digit} against {sum(pair) - digit}")
         line[0].set_ylabel(label)

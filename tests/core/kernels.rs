@@ -6,7 +6,7 @@ use prl_rs::rng;
 use rand::RngExt;
 
 /// Small integers, whose sums are exact in any order.
-fn integers(len: usize, seed: u64) -> Vec<f64> {
+pub fn integers(len: usize, seed: u64) -> Vec<f64> {
     let mut rng = rng::stream(seed, len as u64);
     (0..len).map(|_| f64::from(rng.random_range(-9..10))).collect()
 }

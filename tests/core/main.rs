@@ -2,4 +2,5 @@
 
 mod fictitious_play;
 mod kernels;
+mod selection;
 mod solvers;
