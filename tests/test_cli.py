@@ -175,4 +175,6 @@ def test_select_prints_features_and_flagged_rows(cli):
     assert "b b" in shown
     assert "Flagged as outliers (1): 7\n" in shown
     table.assign(c=["?", *table.c[1:]]).to_csv("data.csv", index=False)
-    assert "'c' has missing values" in cli("select", "data.csv", "--target", "y", "-k", 1, fails=True)
+    assert "'c' has missing values" in cli(
+        "select", "data.csv", "--target", "y", "-k", 1, fails=True
+    )

@@ -58,7 +58,7 @@ def test_a_python_feature_is_pickled_but_is_no_file_or_sql(ratios, tmp_path):
     copy = pickle.loads(pickle.dumps(model))
     assert np.array_equal(copy.decision_function(X), model.decision_function(X))
     for refused in (lambda: model.save(tmp_path / "model.json"), model.to_sql):
-        with pytest.raises(ValueError, match="Python"):
+        with pytest.raises(TypeError, match="Python code"):
             refused()
 
 

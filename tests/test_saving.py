@@ -72,7 +72,7 @@ def test_a_file_holds_no_training_rows(loans, tmp_path):
 
 @pytest.mark.parametrize("name", ["smooth", "classes", "soft", "waves", "ranker"])
 def test_files_of_version_1_open_whole(name, tmp_path):
-    rows = pd.read_csv(FIXTURES / "rows.csv", parse_dates=["opened"], float_precision="round_trip")
+    rows = pd.read_csv(FIXTURES / "rows.csv", parse_dates=["opened"])
     expected = json.loads((FIXTURES / "scores.json").read_text())[name]
     model = load(FIXTURES / f"{name}.json")
     assert model.decision_function(rows).tolist() == expected

@@ -150,4 +150,4 @@ def test_the_plot_names_the_columns(data):
     table = pd.DataFrame(data[0], columns=["a", "$b$", "c", "d", "e", "f"])
     columns, _ = plot.selection(GameSelector(2).fit(table, data[1]))
     columns.figure.canvas.draw()
-    assert {"$b$", "e"} <= {label.get_text() for label in columns.get_yticklabels()}
+    assert {r"\$b\$", "e"} <= {label.get_text() for label in columns.get_yticklabels()}

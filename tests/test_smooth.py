@@ -168,3 +168,10 @@ def test_large_weights_do_not_defeat_validation():
     X, y = make_classification(150, flip_y=0.3, random_state=0)
     plain, heavy = (PRLClassifier(random_state=0).fit(X, y, np.full(150, w)) for w in (1, 64))
     assert heavy.alpha_ == plain.alpha_
+
+
+def test_the_heavy_rows_of_a_balanced_rare_class_are_still_held_out():
+    X = np.random.default_rng(0).normal(size=(600, 4))
+    y = np.arange(600) < 15
+    model = PRLClassifier(class_weight="balanced", random_state=0).fit(X, y)
+    assert np.ptp(model.predict_proba(X)[:, 1]) < 0.6

@@ -56,7 +56,7 @@ class Source:
         """Some rows or columns by position, in the user's own type."""
         part = self.array if self.frame is None else self.frame
         part = part if rows is None else part[rows, :]
-        part = part if columns is None else part[:, columns]
+        part = part if columns is None else part[:, np.asarray(columns)]
         return part if self.frame is None else part.to_native()
 
     def cells(self, names: Sequence[str]) -> Iterable[Cells]:

@@ -16,8 +16,8 @@ use crate::rng::Rng;
 
 /// Rules of each length that are extended; a thorough search takes four times as many.
 const WIDTH: usize = 3;
-/// Rules in use near which one search looks; three times as many in a wide table.
-const SEEDS: usize = 4;
+/// Rules in use near which one search looks; twice as many in a wide table.
+const SEEDS: usize = 8;
 
 struct Node {
     rule: Feature,
@@ -93,7 +93,7 @@ impl Beam<'_> {
     /// would never reach it, yet its extensions and its neighbours are often the best next rules.
     fn seeds(&self, active: &Bitset, rng: &mut Rng) -> Vec<Node> {
         let mut seeds: Vec<Node> = Vec::new();
-        let count = SEEDS * if self.bins.columns.len() > WIDE { 3 } else { 1 };
+        let count = SEEDS * if self.bins.columns.len() > WIDE { 2 } else { 1 };
         for &rule in self.query.in_use.sample(rng, count) {
             let options: Vec<Feature> = rule
                 .parents()

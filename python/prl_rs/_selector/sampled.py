@@ -190,8 +190,8 @@ def _refuse_unusable(source: Source, candidates: Array, estimator: Any, y: Array
     """Tries the estimator on each column that is not plain numbers, so that a refusal names it."""
     names = source.labels
     if sparse.issparse(source.array):
-        faults = dict.fromkeys(
-            np.flatnonzero(~np.isfinite(abs(source.array).sum(axis=0))),
+        faults: dict[int, str] = dict.fromkeys(
+            np.flatnonzero(~np.isfinite(abs(source.array).sum(axis=0))).tolist(),
             "missing values (NaN) or infinities",
         )
     else:

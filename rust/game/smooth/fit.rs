@@ -115,7 +115,7 @@ impl<'a> Fit<'a> {
     }
 
     pub fn n_used(&self) -> usize {
-        self.terms.iter().filter(|term| term.is_used()).count()
+        self.features().count()
     }
 
     pub fn penalty(&self, term: &Term, label: usize) -> Penalty {
@@ -228,11 +228,21 @@ impl<'a> Fit<'a> {
     /// Adds up to about `wanted` features that gain more than their price, and returns the best
     /// gain for each unit of price among them.
     pub fn add_columns(&mut self, wanted: usize, seed: u64) -> Result<Option<f64>> {
-        let Arena { data, budget, dynamic_budget, bias, directions, watch, .. } = self.arena;
-        let features: Vec<Feature> = match self.arena.search {
+        let features = match self.arena.search {
             Search::Guided => self.search(wanted, seed),
             Search::Random => self.draw(&mut rng::stream(seed, 0)),
         };
+        self.admit(features)
+    }
+
+    /// The features with a weight.
+    pub fn features(&self) -> impl Iterator<Item = &Feature> {
+        self.terms.iter().filter(|term| term.is_used()).map(|term| &term.column.feature)
+    }
+
+    /// Like [`Self::add_columns`], for these features.
+    pub fn admit(&mut self, features: Vec<Feature>) -> Result<Option<f64>> {
+        let Arena { data, budget, dynamic_budget, bias, directions, watch, .. } = self.arena;
         let size = budget + if dynamic_budget { self.terms.len() } else { 0 };
         let pulls: Vec<_> =
             self.labels().map(|label| (label, self.loss.pull(&self.scored, label))).collect();
@@ -277,15 +287,14 @@ impl<'a> Fit<'a> {
         let (labels, n_columns) = (self.labels(), self.table.n_columns());
         // Among many columns some noise always looks good, so a column must earn its place.
         let mut surcharges = vec![0.6 * (n_columns as f64 / WIDE as f64).ln().max(0.0); n_columns];
-        let used = || self.terms.iter().filter(|term| term.is_used());
-        used()
-            .flat_map(|term| term.column.feature.columns())
-            .for_each(|column| surcharges[column] /= 2.0);
+        self.features().flat_map(Feature::columns).for_each(|column| surcharges[column] /= 2.0);
         let found = parallel::map(labels.len(), |k| {
             let label = labels.start + k;
             let pull = self.loss.pull(&self.scored, label).into_iter().take(self.table.n_rows());
             let pull: Vec<f64> = pull.map(|g| f64::from(g) / self.label_prices[label]).collect();
-            let in_use: Vec<&Feature> = used()
+            let in_use: Vec<&Feature> = self
+                .terms
+                .iter()
                 .filter(|term| term.weights[label] != 0.0)
                 .map(|term| &term.column.feature)
                 .collect();

@@ -29,13 +29,18 @@ pub fn split(data: &Dataset) -> Vec<(Targets, Targets)> {
     let dealt = by_label.iter().filter(|rows| rows.len() > 1).flatten();
     dealt.enumerate().for_each(|(turn, &row)| fold_of[row] = Some(turn % FOLDS));
     // A row that will recur in new data belongs to every fold. Weight alone does not show that,
-    // since survey weights are large too: the row must stand out, or the table be a full grid.
-    let mut sorted = masses.clone();
-    let median = *sorted.select_nth_unstable_by(masses.len() / 2, f64::total_cmp).1;
-    let standing_out = if is_full_grid(data) { 0.0 } else { (20.0 * median).max(0.02 * total) };
-    let common = |row: usize| masses[row] >= standing_out.max(FOLDS as f64);
+    // since survey and class weights are large too: the row must stand out from its class, or the
+    // table be a full grid.
+    let (grid, overall) = (is_full_grid(data), median(masses.clone()));
+    let mut common = vec![false; masses.len()];
+    for rows in &by_label {
+        let own = || median(rows.iter().map(|&row| masses[row]).collect());
+        let usual = if rows.len() < FOLDS { overall } else { own() };
+        let least = if grid { 0.0 } else { (20.0 * usual).max(0.02 * total) };
+        rows.iter().for_each(|&row| common[row] = masses[row] >= least.max(FOLDS as f64));
+    }
     let held_out = |row: usize, fold: usize| {
-        if common(row) { 1.0 / FOLDS as f64 } else { f64::from(fold_of[row] == Some(fold)) }
+        if common[row] { 1.0 / FOLDS as f64 } else { f64::from(fold_of[row] == Some(fold)) }
     };
     let folds = (0..(ENOUGH_HELD_OUT * FOLDS).div_ceil(masses.len()).min(FOLDS)).map(|fold| {
         let shares = (0..masses.len()).map(|row| (row, held_out(row, fold)));
@@ -46,6 +51,11 @@ pub fn split(data: &Dataset) -> Vec<(Targets, Targets)> {
     });
     let filled = |targets: &Targets| targets.total() > 0.0;
     folds.filter(|(training, held_out)| filled(training) && filled(held_out)).collect()
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    let middle = values.len() / 2;
+    *values.select_nth_unstable_by(middle, f64::total_cmp).1
 }
 
 /// Whether all columns are discrete and the rows hold at least half of their combinations.

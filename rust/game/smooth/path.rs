@@ -9,6 +9,7 @@ use super::loss::Loss;
 use super::{folds, prune};
 use crate::data::{Table, Targets};
 use crate::error::Result;
+use crate::feature::Feature;
 use crate::game::{Arena, Game, Search, Status};
 use crate::model::Model;
 use crate::watch::Stop;
@@ -22,6 +23,8 @@ const PATIENCE: usize = 4;
 const NEW_COLUMNS: usize = 14;
 /// The price soon moves on, so an epoch solves its game only roughly.
 const NEWTON_STEPS: usize = 2;
+/// A fold has four fifths of the rows, and all of them can bear a lower price than it chose.
+const LAST_DISCOUNT: f64 = 0.8;
 
 /// What only the smooth margin is told.
 #[derive(Clone, Copy, Debug)]
@@ -53,11 +56,17 @@ pub struct SmoothGame<'a> {
     epoch: u64,
     best: Fit<'a>,
     best_loss: f64,
+    /// What each fold used in that epoch.
+    fold_features: Vec<Vec<Feature>>,
     /// Epochs since the last one that clearly helped.
     stale: usize,
 }
 
-impl Player<'_> {
+impl<'a> Player<'a> {
+    fn new(fit: Fit<'a>, held_out: Option<Targets>) -> Self {
+        Self { previous: fit.clone(), fit, held_out: held_out.map(loss_of), best_new: Ok(None) }
+    }
+
     /// Under a cap, new columns stay only if the pruned model beats the old one.
     fn solve(&mut self, cap: usize, tol: f64) {
         self.fit.solve(tol, NEWTON_STEPS);
@@ -77,13 +86,7 @@ impl<'a> SmoothGame<'a> {
     pub fn new(arena: Arena<'a>, settings: SmoothSettings) -> Self {
         let targets = &arena.data.targets;
         let player = |training: Targets, held_out: Option<Targets>| {
-            let fit = Fit::new(arena, &arena.data.table, training);
-            Player {
-                previous: fit.clone(),
-                fit,
-                held_out: held_out.map(loss_of),
-                best_new: Ok(None),
-            }
+            Player::new(Fit::new(arena, &arena.data.table, training), held_out)
         };
         let mut players = vec![player(targets.clone(), None)];
         if settings.alpha.is_none() {
@@ -106,6 +109,7 @@ impl<'a> SmoothGame<'a> {
             epoch: 0,
             best,
             best_loss: 0.0,
+            fold_features: Vec::new(),
             stale: 0,
         };
         game.best_loss = game.held_out_loss();
@@ -120,6 +124,17 @@ impl<'a> SmoothGame<'a> {
     ) -> Result<(Model, Status, f64)> {
         let Self { mut best, players, arena, best_loss, last_alpha, .. } = self;
         drop(players);
+        // Each search sees few of the good rules, and the folds' searches are already paid for.
+        if !self.fold_features.is_empty() {
+            best.alpha *= LAST_DISCOUNT;
+        }
+        for features in self.fold_features.into_iter().take_while(|_| arena.watch.stop().is_none())
+        {
+            let mut pooled = Player::new(best, None);
+            pooled.fit.admit(features)?;
+            pooled.solve(self.max_rules, 1e-3);
+            best = pooled.fit;
+        }
         best.terms.retain(|term| term.is_used());
         if last_alpha.is_none() && best_loss < (0.2 * best.null_loss).min(0.02) {
             best = prune::shortest_separating(best);
@@ -180,6 +195,8 @@ impl Game for SmoothGame<'_> {
         self.stale = if helped { 0 } else { self.stale + 1 };
         if loss < self.best_loss || self.last_alpha.is_some() {
             (self.best, self.best_loss) = (fit.clone(), loss);
+            let folds = self.players[1..].iter();
+            self.fold_features = folds.map(|fold| fold.fit.features().cloned().collect()).collect();
         }
         Ok(fit.status())
     }
