@@ -174,4 +174,5 @@ def test_the_heavy_rows_of_a_balanced_rare_class_are_still_held_out():
     X = np.random.default_rng(0).normal(size=(600, 4))
     y = np.arange(600) < 15
     model = PRLClassifier(class_weight="balanced", random_state=0).fit(X, y)
-    assert np.ptp(model.predict_proba(X)[:, 1]) < 0.6
+    # The labels are noise, so confidence in the rare rows could only be memory.
+    assert model.predict_proba(X[y])[:, 1].mean() < 0.8
