@@ -8,10 +8,14 @@ use super::fit::Fit;
 use crate::kernels::dense;
 use crate::parallel;
 
-/// One label's weights and the inverse of their Hessian.
+/// The most weights whose interplay is modelled at once; the work is cubic in this.
+const BLOCK: usize = 96;
+
+/// Some of one label's weights, and the inverse of their Hessian.
 struct Quadratic {
-    /// Each term's place here, if it has a weight for this label.
-    places: Vec<Option<usize>>,
+    label: usize,
+    /// The position in the fit of each weight's term.
+    terms: Vec<usize>,
     weights: Vec<f64>,
     /// Each column's mean under the curvature; the intercept makes up for it.
     means: Vec<f64>,
@@ -19,21 +23,24 @@ struct Quadratic {
 }
 
 impl Quadratic {
-    fn new(fit: &Fit, label: usize) -> Self {
-        let mut places = vec![None; fit.terms.len()];
-        let mut terms = Vec::new();
-        for (place, term) in
-            places.iter_mut().zip(&fit.terms).filter(|entry| entry.1.weights[label] != 0.0)
-        {
-            *place = Some(terms.len());
-            terms.push(term);
-        }
+    /// Rules on the same columns stand in for each other best, so they share a block.
+    fn blocks(fit: &Fit, label: usize) -> Vec<Self> {
+        let mut held = Vec::from_iter(0..fit.terms.len());
+        held.retain(|&term| fit.terms[term].weights[label] != 0.0);
+        held.sort_by_cached_key(|&term| Vec::from_iter(fit.terms[term].column.feature.columns()));
         let curvature = fit.loss.curvature(&fit.scored, label);
-        let total = if fit.arena.bias { dense::sum_singles(&curvature) } else { f64::INFINITY };
-        let sums: Vec<f64> = terms.iter().map(|term| term.column.dot(&curvature)).collect();
+        let size = held.len().div_ceil(held.len().div_ceil(BLOCK).max(1)).max(1);
+        let blocks = held.chunks(size).take_while(|_| !fit.arena.watch.is_cancelled());
+        blocks.map(|block| Self::new(fit, label, block, &curvature)).collect()
+    }
+
+    fn new(fit: &Fit, label: usize, block: &[usize], curvature: &[f32]) -> Self {
+        let terms = Vec::from_iter(block.iter().map(|&term| &fit.terms[term]));
+        let total = if fit.arena.bias { dense::sum_singles(curvature) } else { f64::INFINITY };
+        let sums: Vec<f64> = terms.iter().map(|term| term.column.dot(curvature)).collect();
         let mut hessian = vec![vec![0.0; terms.len()]; terms.len()];
         for (a, term) in terms.iter().enumerate() {
-            let weighted = term.column.times(&curvature);
+            let weighted = term.column.times(curvature);
             for b in 0..=a {
                 let entry = terms[b].column.dot(&weighted) - sums[a] * sums[b] / total;
                 (hessian[a][b], hessian[b][a]) = (entry, entry);
@@ -43,33 +50,32 @@ impl Quadratic {
         }
         (0..terms.len()).for_each(|pivot| sweep(&mut hessian, pivot));
         Self {
-            places,
+            label,
+            terms: block.to_vec(),
             weights: terms.iter().map(|term| term.weights[label]).collect(),
             means: sums.iter().map(|sum| sum / total).collect(),
             inverse: hessian,
         }
     }
 
-    fn cost(&self, term: usize) -> f64 {
-        self.places[term].map_or(0.0, |j| self.weights[j].powi(2) / self.inverse[j][j] / 2.0)
+    fn cost(&self, place: usize) -> f64 {
+        self.weights[place].powi(2) / self.inverse[place][place] / 2.0
     }
 
     /// Gives `fit` the weights that the removals have led to.
-    fn apply(&self, fit: &mut Fit, label: usize) {
-        let held = fit.terms.iter_mut().filter(|term| term.weights[label] != 0.0);
-        for ((term, &weight), mean) in held.zip(&self.weights).zip(&self.means) {
-            let weight = if weight * term.weights[label] > 0.0 { weight } else { 0.0 };
-            fit.intercept[label] -= (weight - term.weights[label]) * mean;
-            term.weights[label] = weight;
+    fn apply(&self, fit: &mut Fit) {
+        for ((&term, &weight), mean) in self.terms.iter().zip(&self.weights).zip(&self.means) {
+            let held = &mut fit.terms[term].weights[self.label];
+            let weight = if weight * *held > 0.0 { weight } else { 0.0 };
+            fit.intercept[self.label] -= (weight - *held) * mean;
+            *held = weight;
         }
     }
 
-    fn remove(&mut self, term: usize) {
-        if let Some(j) = self.places[term].take() {
-            let factor = -self.weights[j] / self.inverse[j][j];
-            dense::add_scaled(&mut self.weights, factor, &self.inverse[j]);
-            sweep(&mut self.inverse, j);
-        }
+    fn remove(&mut self, place: usize) {
+        let factor = -self.weights[place] / self.inverse[place][place];
+        dense::add_scaled(&mut self.weights, factor, &self.inverse[place]);
+        sweep(&mut self.inverse, place);
     }
 }
 
@@ -90,19 +96,24 @@ fn sweep(matrix: &mut [Vec<f64>], pivot: usize) {
 pub fn prune(fit: &mut Fit, cap: usize) {
     fit.terms.retain(|term| term.is_used());
     let labels = fit.labels();
-    let mut quadratics = parallel::map(labels.len(), |k| Quadratic::new(fit, labels.start + k));
+    let by_label = parallel::map(labels.len(), |k| Quadratic::blocks(fit, labels.start + k));
+    let mut quadratics: Vec<Quadratic> = by_label.into_iter().flatten().collect();
+    // For each term, the quadratics that hold one of its weights, with its place there.
+    let mut places = vec![Vec::new(); fit.terms.len()];
+    for (q, quadratic) in quadratics.iter().enumerate() {
+        (0..).zip(&quadratic.terms).for_each(|(place, &term)| places[term].push((q, place)));
+    }
     let mut kept: Vec<usize> = (0..fit.terms.len()).collect();
-    while kept.len() > cap {
+    while kept.len() > cap && !fit.arena.watch.is_cancelled() {
         let costs = kept.iter().map(|&term| {
-            let cost: f64 = quadratics.iter().map(|quadratic| quadratic.cost(term)).sum();
+            let cost: f64 = places[term].iter().map(|&(q, place)| quadratics[q].cost(place)).sum();
             cost / fit.terms[term].column.price
         });
         let cheapest =
             costs.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |entry| entry.0);
-        let term = kept.remove(cheapest);
-        quadratics.iter_mut().for_each(|quadratic| quadratic.remove(term));
+        places[kept.remove(cheapest)].iter().for_each(|&(q, place)| quadratics[q].remove(place));
     }
-    labels.zip(&quadratics).for_each(|(label, quadratic)| quadratic.apply(fit, label));
+    quadratics.iter().for_each(|quadratic| quadratic.apply(fit));
     fit.terms = kept.iter().map(|&term| fit.terms[term].clone()).collect();
     fit.rescore();
 }
