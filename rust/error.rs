@@ -14,7 +14,7 @@ pub enum Error {
         /// Its size.
         bytes: u128,
     },
-    /// The caller asked for the end, or code that it supplied failed; it holds the cause.
+    /// Code that the caller supplied failed; the caller holds the cause.
     #[error("the work was cancelled")]
     Cancelled,
 }

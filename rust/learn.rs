@@ -1,7 +1,7 @@
 //! From a table and settings to a finished model: picks the parts, trains, and tidies the result.
 
 use crate::data::{Dataset, Labels, Table, Targets};
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, reserve};
 use crate::feature::Feature;
 use crate::game::margin::MarginGame;
 use crate::game::smooth::{SmoothGame, SmoothSettings};
@@ -88,6 +88,9 @@ pub fn learn(
     let &Settings { search, budget, dynamic_budget, bias, max_epochs, tol, seed, .. } = settings;
     ensure!(!settings.spaces.is_empty() && budget > 0, "training needs a generator and a budget");
     let smooth = matches!(settings.margin, Margin::Smooth(_));
+    // What grows with all rows is asked for first, so that a refusal comes before the work.
+    let cells = table.n_rows() as u128 * (labels.n_labels as u128 + 1);
+    reserve::<[f64; 6]>(cells, "a fit on so many rows and labels")?;
     let data =
         &Dataset::new(table, categories, labels, if smooth { SEARCH_ROWS } else { usize::MAX })?;
     // More rows can place a threshold more finely.
@@ -117,7 +120,7 @@ pub fn learn(
             Learned { model, status, history, stop, alpha: None, hardness }
         }
         Margin::Smooth(smooth) => {
-            let mut game = SmoothGame::new(arena, *smooth);
+            let mut game = SmoothGame::new(arena, *smooth)?;
             let (history, stop) = train(&mut game, max_epochs, watch)?;
             let all = data
                 .places
@@ -135,9 +138,9 @@ pub fn learn(
             }
         }
     };
-    if !watch.is_cancelled() {
-        learned.model = tidied(learned.model, data);
-    }
+
+    learned.model = tidied(learned.model, data);
+
     Ok(learned)
 }
 
@@ -149,9 +152,9 @@ fn generator<'a>(
     let generators = settings.spaces.iter().map(|space| -> Result<Box<dyn Generator + 'a>> {
         Ok(match space {
             Space::Rules(degree, relations) => {
-                Box::new(Rules::new(data, *degree, *relations, max_bins))
+                Box::new(Rules::new(data, *degree, *relations, max_bins)?)
             }
-            Space::Polynomial(degree) => Box::new(Polynomial::new(data, *degree)),
+            Space::Polynomial(degree) => Box::new(Polynomial::new(data, *degree)?),
             Space::Paths(trees) => Box::new(Paths::new(data, trees)?),
             Space::Fourier(gamma, width) => {
                 Box::new(Fourier::new(data, *gamma, *width, &settings.directions)?)

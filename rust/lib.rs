@@ -3,6 +3,7 @@
 //! This crate is the core of the Python package `prl_rs`; its Rust interface is not stable.
 
 pub mod bitset;
+pub mod cancel;
 pub mod data;
 pub mod error;
 pub mod feature;

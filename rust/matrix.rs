@@ -1,5 +1,6 @@
 //! A payoff matrix, stored by columns: in bytes while every payoff is a small integer, else in floats.
 
+use crate::cancel::checkpoint;
 use crate::error::{Result, ensure};
 use crate::kernels::dense;
 use crate::kernels::lines::Lines;
@@ -46,6 +47,7 @@ impl Matrix {
         let mut matrix = Self::zeros(n_rows, n_columns)?;
         let mut tile = vec![vec![0.0; n_rows]; TILE.min(n_columns)];
         for first in (0..n_columns).step_by(TILE) {
+            checkpoint();
             let tile = &mut tile[..TILE.min(n_columns - first)];
             for row in 0..n_rows {
                 for (offset, column) in tile.iter_mut().enumerate() {

@@ -5,7 +5,6 @@ use crate::error::{Result, ensure, try_vec};
 use crate::feature::Feature;
 use crate::kernels::{dense, masked};
 use crate::parallel;
-use crate::watch::Watch;
 
 /// Rows scored together; their cells stay in the cache from one rule to the next.
 pub(crate) const BLOCK: usize = 1024;
@@ -21,9 +20,9 @@ pub struct Model {
 
 impl Model {
     /// The scores, row after row. Terms are added in the order of the rules, after the intercept.
-    pub fn scores(&self, table: &Table, watch: &Watch) -> Result<Vec<f64>> {
+    pub fn scores(&self, table: &Table) -> Result<Vec<f64>> {
         let width = self.intercept.len();
-        self.by_blocks(table, width, watch, |rows, block| {
+        self.by_blocks(table, width, |rows, block| {
             let mut scores: Vec<Vec<f64>> =
                 self.intercept.iter().map(|&b| vec![b; rows.len()]).collect();
             for (feature, weights) in &self.rules {
@@ -43,9 +42,9 @@ impl Model {
     }
 
     /// The value of each feature, row after row.
-    pub fn feature_values(&self, table: &Table, watch: &Watch) -> Result<Vec<f64>> {
+    pub fn feature_values(&self, table: &Table) -> Result<Vec<f64>> {
         let width = self.rules.len();
-        self.by_blocks(table, width, watch, |rows, block| {
+        self.by_blocks(table, width, |rows, block| {
             for (index, (feature, _)) in self.rules.iter().enumerate() {
                 let values = feature.values(table, rows.clone());
                 block.chunks_mut(width).zip(values).for_each(|(row, value)| row[index] = value);
@@ -57,7 +56,6 @@ impl Model {
         &self,
         table: &Table,
         width: usize,
-        watch: &Watch,
         fill: impl Fn(std::ops::Range<usize>, &mut [f64]) + Sync + Send,
     ) -> Result<Vec<f64>> {
         let mut columns = self.rules.iter().flat_map(|(feature, _)| feature.columns());
@@ -67,9 +65,7 @@ impl Model {
         );
         let mut result = try_vec(table.n_rows() as u128 * width as u128, "the result")?;
         parallel::for_chunks(&mut result, BLOCK * width, |first, block| {
-            if !watch.is_cancelled() {
-                fill(first / width..(first + block.len()) / width, block);
-            }
+            fill(first / width..(first + block.len()) / width, block);
         });
         Ok(result)
     }

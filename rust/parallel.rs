@@ -2,16 +2,18 @@
 //!
 //! Work is spread only inside a pool made by [`pool`]. Rayon's global pool is never touched,
 //! because it hangs in a forked child. Results come back in index order, so the number of
-//! threads cannot change them.
+//! threads cannot change them. Each task starts with a [`checkpoint`].
 
 use rayon::prelude::*;
 
+use crate::cancel::{Token, checkpoint};
 use crate::error::{Error, Result};
 
-/// A pool for the length of one call.
-pub fn pool(threads: usize) -> Result<rayon::ThreadPool> {
+/// A pool for the length of one call, whose threads obey `token`.
+pub fn pool(threads: usize, token: Token) -> Result<rayon::ThreadPool> {
     rayon::ThreadPoolBuilder::new()
         .num_threads(threads.max(1))
+        .start_handler(move |_| token.obey())
         .build()
         .map_err(|cause| Error::Invalid(format!("could not start {threads} threads: {cause}")))
 }
@@ -23,11 +25,7 @@ pub fn threads() -> usize {
 
 /// `task(0), task(1), ..` up to `count`.
 pub fn map<T: Send>(count: usize, task: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
-    if count > 1 && threads() > 1 {
-        (0..count).into_par_iter().map(task).collect()
-    } else {
-        (0..count).map(task).collect()
-    }
+    map_sized(count, usize::MAX, task)
 }
 
 /// Like [`map`], but on this thread when `work`, in simple operations, would not repay a hand-over.
@@ -36,7 +34,15 @@ pub fn map_sized<T: Send>(
     work: usize,
     task: impl Fn(usize) -> T + Sync + Send,
 ) -> Vec<T> {
-    if work < 100_000 { (0..count).map(task).collect() } else { map(count, task) }
+    let task = |index| {
+        checkpoint();
+        task(index)
+    };
+    if work >= 100_000 && count > 1 && threads() > 1 {
+        (0..count).into_par_iter().map(task).collect()
+    } else {
+        (0..count).map(task).collect()
+    }
 }
 
 /// Calls `task` with each run of `len` items and the position of its first item.
@@ -46,6 +52,10 @@ pub fn for_chunks<T: Send>(
     task: impl Fn(usize, &mut [T]) + Sync + Send,
 ) {
     let len = len.max(1);
+    let task = |first, chunk: &mut [T]| {
+        checkpoint();
+        task(first, chunk);
+    };
     if items.len() > len && threads() > 1 {
         items.par_chunks_mut(len).enumerate().for_each(|(k, chunk)| task(k * len, chunk));
     } else {

@@ -1,9 +1,9 @@
 //! What each rule covers in the training data, for the summary of a model.
 
+use crate::cancel::checkpoint;
 use crate::data::{Answers, Labels, Table};
 use crate::model::{BLOCK, Model};
 use crate::parallel;
-use crate::watch::Watch;
 
 /// How a feature is spread over weighted rows.
 #[derive(Clone, Debug)]
@@ -21,13 +21,14 @@ pub struct Tally {
 
 impl Model {
     /// One tally a rule.
-    pub fn tallies(&self, table: &Table, labels: Labels, watch: &Watch) -> Vec<Tally> {
+    pub fn tallies(&self, table: &Table, labels: Labels) -> Vec<Tally> {
         let total: f64 = labels.weights.iter().sum();
         // Rows are shared out in long runs, not rules, so a row-major table is read only once.
         let runs = parallel::map(table.n_rows().div_ceil(64 * BLOCK), |run| {
             let mut sums = vec![Sums::EMPTY; self.rules.len()];
             let firsts = table.rows().skip(run * 64 * BLOCK).step_by(BLOCK).take(64);
-            for first in firsts.take_while(|_| !watch.is_cancelled()) {
+            for first in firsts {
+                checkpoint();
                 let rows = first..table.n_rows().min(first + BLOCK);
                 for ((feature, weights), sums) in self.rules.iter().zip(&mut sums) {
                     let favoured =

@@ -1,8 +1,9 @@
-//! The link between a long computation and its caller: a time limit, cancellation and progress.
+//! The link between a long computation and its caller: a time limit and progress.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
+
+use crate::cancel::checkpoint;
 
 /// Why a solve or a fit ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,8 +22,6 @@ pub enum Stop {
     Budget,
     /// The time limit passed.
     MaxTime,
-    /// The caller asked for the end.
-    Cancelled,
 }
 
 impl Stop {
@@ -36,7 +35,6 @@ impl Stop {
             Self::Exhausted => "exhausted",
             Self::Budget => "budget",
             Self::MaxTime => "max_time",
-            Self::Cancelled => "cancelled",
         }
     }
 }
@@ -65,7 +63,6 @@ pub struct Epoch {
 pub struct Watch {
     start: Instant,
     limit: Option<Duration>,
-    cancelled: AtomicBool,
     latest: Mutex<Option<Epoch>>,
 }
 
@@ -75,26 +72,13 @@ impl Watch {
         Self {
             start: Instant::now(),
             limit: max_seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
-            cancelled: AtomicBool::new(false),
             latest: Mutex::new(None),
         }
     }
 
-    /// Asks the work to end; its result will be thrown away.
-    pub fn cancel(&self) {
-        self.cancelled.store(true, Ordering::Relaxed);
-    }
-
-    /// Whether even work that a usable result needs may be skipped.
-    pub fn is_cancelled(&self) -> bool {
-        self.cancelled.load(Ordering::Relaxed)
-    }
-
-    /// The reason to end now, if there is one.
+    /// The reason to end now, if there is one. It is a [`checkpoint`] too.
     pub fn stop(&self) -> Option<Stop> {
-        if self.is_cancelled() {
-            return Some(Stop::Cancelled);
-        }
+        checkpoint();
         self.limit.filter(|&limit| self.start.elapsed() >= limit).map(|_| Stop::MaxTime)
     }
 

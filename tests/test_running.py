@@ -5,9 +5,11 @@ import threading
 
 import numpy as np
 import pytest
-from prl_rs import PRLClassifier
+from prl_rs import GameSelector, PRLClassifier, PRLRanker, selection, solve_game
 from prl_rs.generators import DecisionPaths, Polynomial, Rules
-from prl_rs.solvers import FictitiousPlay
+from prl_rs.selection import SubsetGame
+from prl_rs.solvers import FictitiousPlay, MultiplicativeWeights, RegretMatching
+from sklearn.linear_model import Ridge
 
 ENDLESS = FictitiousPlay(10**14)
 pytestmark = pytest.mark.filterwarnings("ignore:the classes were not separated")
@@ -47,14 +49,42 @@ def test_no_time_at_all_still_gives_a_model(boards, margin):
     assert (model.stop_reason_, len(model.predict(boards[0]))) == ("max_time", 958)
 
 
-def test_ctrl_c_ends_a_solve(boards):
-    # The timer can only fire if the fit has released the interpreter.
-    model = PRLClassifier.paper(Polynomial(3), solver=ENDLESS)
-    threading.Timer(0.5, _thread.interrupt_main).start()
+def interrupt(call):
+    # The timer can only fire if the call has released the interpreter.
+    threading.Timer(0.3, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        model.fit(*boards)
+        call()
+
+
+def test_ctrl_c_ends_a_fit_and_leaves_the_last_model(boards):
+    model = PRLClassifier.paper(Polynomial(3), solver=ENDLESS)
+    interrupt(lambda: model.fit(*boards))
     assert not hasattr(model, "rules_")
-    assert model.set_params(solver="auto", max_epochs=2).fit(*boards).rules_
+    scores = model.set_params(solver="auto", max_epochs=2).fit(*boards).decision_function(boards[0])
+    interrupt(lambda: model.set_params(solver=ENDLESS).fit(boards[0].iloc[:, :9], boards[1]))
+    with pytest.raises(ValueError, match="one class"):
+        model.fit([[0]], [0])
+    assert np.array_equal(model.decision_function(boards[0]), scores)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda M: solve_game(M, ENDLESS),
+        lambda M: solve_game(M, RegretMatching(10**14), tol=0),
+        lambda M: solve_game(M, MultiplicativeWeights(10**14), tol=0),
+        lambda M: PRLRanker.paper(solver=ENDLESS).fit(M, M[:, :3].argsort() + 1),
+        lambda M: GameSelector(n_rounds=10**5).fit(M, M[0]),
+        lambda M: GameSelector(2, Ridge(), n_rounds=10**5).fit(M[:, :5], M[0]),
+        lambda M: selection.tree_search(SubsetGame.from_data(M, M[0], 5, 50), 10**7),
+        lambda M: selection.projected_gradient(SubsetGame.from_data(M, M[0], 5, 50), 10**7),
+        lambda M: selection.smoothing(SubsetGame(lambda *_: 1, 9, 9, 2, 2), 10**7),
+    ],
+    ids=["play", "regret", "weights", "ranks", "squares", "model", "tree", "gradient", "smoothing"],
+)
+def test_ctrl_c_ends_every_long_call_in_silence(call, capfd):
+    interrupt(lambda: call(np.random.default_rng(0).random((400, 400))))
+    assert not capfd.readouterr().err
 
 
 def test_the_progress_bar(boards, capsys):

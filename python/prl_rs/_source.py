@@ -12,6 +12,8 @@ from sklearn.utils import check_array
 from prl_rs import _cells
 from prl_rs._cells import Cells
 
+MAX_COLUMNS = 2**24
+
 
 class Source:
     """A frame, a dense array or a sparse matrix."""
@@ -30,6 +32,10 @@ class Source:
             # NumPy would turn the numbers of a list into text if any cell were text.
             if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
                 X = np.array(X, dtype=object)
+            if sparse.issparse(X) and X.shape[-1] > MAX_COLUMNS:
+                raise ValueError(
+                    f"X has {X.shape[-1]:,} columns; at most {MAX_COLUMNS:,} are supported"
+                )
             self.array = check_array(X, "csc", dtype=None, ensure_all_finite=False, input_name="X")
         self.n_rows, self.n_columns = (self.array if self.frame is None else self.frame).shape
         if not self.n_rows or not self.n_columns:

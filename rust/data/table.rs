@@ -4,6 +4,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use crate::cancel::checkpoint;
 use crate::error::{Result, ensure, try_vec};
 use crate::{parallel, rng};
 
@@ -158,6 +159,14 @@ impl<'a> Table<'a> {
         matches!(self.cells, Cells::Sparse(_))
     }
 
+    /// The number of cells that are stored.
+    pub fn n_stored(&self) -> usize {
+        match &self.cells {
+            Cells::Sparse(sparse) => sparse.values.len(),
+            _ => self.n_rows * self.n_columns,
+        }
+    }
+
     /// One cell.
     pub fn cell(&self, row: usize, column: usize) -> f64 {
         let at = |by_rows| {
@@ -175,6 +184,8 @@ impl<'a> Table<'a> {
 
     /// Part of one column.
     pub fn read(&self, column: usize, rows: Range<usize>) -> Cow<'_, [f64]> {
+        // Nearly every long loop reads columns.
+        checkpoint();
         let shape = (self.n_rows, self.n_columns);
         match &self.cells {
             Cells::Double(dense) if !dense.by_rows => {

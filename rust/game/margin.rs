@@ -143,7 +143,7 @@ impl<'a> MarginGame<'a> {
         let Arena { data, generator, bias, directions, watch, .. } = self.arena;
         let (mut added, mut misses) = (0, 0);
         while self.set.n_kept() < size && misses < MAX_MISSES {
-            if !self.set.entries.is_empty() && watch.stop().is_some() || watch.is_cancelled() {
+            if watch.stop().is_some() && !self.set.entries.is_empty() {
                 break;
             }
             misses += 1;

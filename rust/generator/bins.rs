@@ -1,7 +1,9 @@
 //! Columns cut into bins, so that one pass over a rule's rows scores every way to extend it.
 
 use crate::bitset::Bitset;
+use crate::cancel::checkpoint;
 use crate::data::Dataset;
+use crate::error::{Result, reserve};
 use crate::feature::decimal;
 use crate::parallel;
 
@@ -147,7 +149,8 @@ pub struct Bins {
 }
 
 impl Bins {
-    pub fn new(data: &Dataset, max_bins: usize) -> Self {
+    pub fn new(data: &Dataset, max_bins: usize) -> Result<Self> {
+        reserve::<[u32; 3]>(data.table.n_stored() as u128, "the binned table")?;
         let mut columns = parallel::map(data.table.n_columns(), |j| Column::new(data, j, max_bins));
         let mut n_slots = 0;
         for column in &mut columns {
@@ -156,7 +159,7 @@ impl Bins {
         }
         let stored = parallel::map(columns.len(), |j| columns[j].stored(data, j));
         let (starts, slots) = by_rows(data.n_rows(), &stored);
-        Self { columns, starts, slots, n_slots }
+        Ok(Self { columns, starts, slots, n_slots })
     }
 
     /// Sums `rows` of `sums` into the slots of `histogram`, and returns their total.
@@ -188,10 +191,11 @@ impl Bins {
 /// Regroups `(row, item)` lists by row: where each row starts, and the items.
 pub fn by_rows<T: Copy + Default>(n_rows: usize, lists: &[Vec<(u32, T)>]) -> (Vec<usize>, Vec<T>) {
     let mut starts = vec![0; n_rows + 1];
-    lists.iter().flatten().for_each(|cell| starts[cell.0 as usize + 1] += 1);
+    let cells = || lists.iter().inspect(|_| checkpoint()).flatten();
+    cells().for_each(|cell| starts[cell.0 as usize + 1] += 1);
     (0..n_rows).for_each(|row| starts[row + 1] += starts[row]);
     let (mut next, mut items) = (starts.clone(), vec![T::default(); starts[n_rows]]);
-    for &(row, item) in lists.iter().flatten() {
+    for &(row, item) in cells() {
         items[next[row as usize]] = item;
         next[row as usize] += 1;
     }

@@ -8,6 +8,7 @@ use rand::seq::IndexedRandom;
 use super::bins::by_rows;
 use super::{Found, Generator, Pricing, Query};
 use crate::data::Dataset;
+use crate::error::{Result, reserve};
 use crate::feature::{Condition, Feature, Test};
 use crate::parallel;
 use crate::rng::Rng;
@@ -43,7 +44,8 @@ struct Extension {
 
 impl<'a> Polynomial<'a> {
     /// The monomials over the columns of `data`.
-    pub fn new(data: &'a Dataset, degree: usize) -> Self {
+    pub fn new(data: &'a Dataset, degree: usize) -> Result<Self> {
+        reserve::<[f64; 6]>(data.table.n_stored() as u128, "the table of factors")?;
         let mut variables = Vec::new();
         let mut lists: Vec<Vec<(u32, (u32, f64))>> = Vec::new();
         for (column, &categories) in data.categories.iter().enumerate() {
@@ -64,7 +66,7 @@ impl<'a> Polynomial<'a> {
         let (starts, cells) = by_rows(data.n_rows(), &lists);
         let mut peaks = vec![0.0_f64; variables.len()];
         cells.iter().for_each(|&(v, x)| peaks[v as usize] = peaks[v as usize].max(x.abs()));
-        Self { data, degree, variables, peaks, starts, cells }
+        Ok(Self { data, degree, variables, peaks, starts, cells })
     }
 
     fn times(&self, feature: Feature, variable: usize) -> Feature {

@@ -7,6 +7,7 @@ use super::beam::Beam;
 use super::bins::Bins;
 use super::{Found, Generator, Query, exhaustive};
 use crate::data::Dataset;
+use crate::error::Result;
 use crate::feature::{Condition, Feature, Test};
 use crate::rng::Rng;
 
@@ -38,8 +39,9 @@ impl<'a> Rules<'a> {
         degree: usize,
         relations: Relations,
         max_bins: Option<usize>,
-    ) -> Self {
-        Self { data, degree, relations, bins: max_bins.map(|max_bins| Bins::new(data, max_bins)) }
+    ) -> Result<Self> {
+        let bins = max_bins.map(|max_bins| Bins::new(data, max_bins)).transpose()?;
+        Ok(Self { data, degree, relations, bins })
     }
 
     /// A random column, compared in a random way with its value in a random row.

@@ -7,6 +7,7 @@ use std::time::Duration;
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
+use crate::cancel::Token;
 use crate::error::{Error, Result};
 use crate::parallel;
 use crate::watch::{Epoch, Watch};
@@ -82,7 +83,8 @@ impl Job {
         work: impl FnOnce(&Watch) -> Result<T> + Send,
     ) -> PyResult<T> {
         let watch = &Watch::new(self.max_time);
-        let pool = parallel::pool(self.threads)?;
+        let token = Token::default();
+        let pool = parallel::pool(self.threads, token.clone())?;
         let outcome = py.detach(|| {
             let (sender, receiver) = mpsc::channel();
             pool.in_place_scope(|scope| {
@@ -92,7 +94,10 @@ impl Job {
                 loop {
                     match receiver.recv_timeout(POLL) {
                         Err(mpsc::RecvTimeoutError::Timeout) => {
-                            Python::attach(|py| self.poll(py, watch))
+                            Python::attach(|py| self.poll(py, watch));
+                            if self.raised.is_set() {
+                                token.cancel();
+                            }
                         }
                         received => break received.ok(),
                     }
@@ -119,9 +124,6 @@ impl Job {
             });
         if let Err(error) = polled {
             self.raised.keep(error);
-        }
-        if self.raised.is_set() {
-            watch.cancel();
         }
     }
 }

@@ -15,7 +15,6 @@ use pyo3::types::PyDict;
 use crate::matrix::Matrix;
 use crate::model::Model;
 use crate::solver::Problem;
-use crate::watch::Watch;
 use arrays::TableArg;
 use job::Job;
 use labels::LabelsArg;
@@ -37,7 +36,7 @@ fn fit<'py>(
     let settings = settings.build(&job)?;
     let (learned, tallies) = job.run(py, |watch| {
         let learned = crate::learn::learn(&table, &categories, labels, &settings, watch)?;
-        let tallies = learned.model.tallies(&table, labels, watch);
+        let tallies = learned.model.tallies(&table, labels);
         Ok((learned, tallies))
     })?;
     let rules: Vec<_> = learned
@@ -83,12 +82,10 @@ fn evaluate<'py>(
     let rules =
         rules.into_iter().map(|(feature, weights)| (rules::from_tuple(feature), weights)).collect();
     let model = Model { rules, intercept: intercept.unwrap_or_default() };
-    let work = |watch: &Watch| {
-        if scoring { model.scores(&table, watch) } else { model.feature_values(&table, watch) }
-    };
+    let work = || if scoring { model.scores(&table) } else { model.feature_values(&table) };
     // Starting threads would cost a small batch more than scoring it.
     let small = table.n_rows() * model.rules.len() < 200_000;
-    let values = if small { py.detach(|| work(&Watch::new(None)))? } else { job.run(py, work)? };
+    let values = if small { py.detach(work)? } else { job.run(py, |_| work())? };
     Ok(values.into_pyarray(py))
 }
 

@@ -50,8 +50,7 @@ fn select<'py>(
 ) -> PyResult<Bound<'py, PyDict>> {
     let (k, hard_share, strength, cutoff, grouped, separate, rounds) = settings;
     let settings = Settings { k, hard_share, strength, cutoff, grouped, separate, rounds };
-    let found =
-        observations.with(|data| job.run(py, |watch| selection::select(data, settings, watch)))?;
+    let found = observations.with(|data| job.run(py, |_| selection::select(data, settings)))?;
     let result = PyDict::new(py);
     result.set_item("features", found.features)?;
     result.set_item("fitted", found.fitted)?;
@@ -84,20 +83,20 @@ impl GameArg<'_> {
         let sides = self.1.map(|(n, size)| Side { n, size });
         match &self.0 {
             &PayoffArg::RSquared(ref observations, fit_all) => observations.with(|data| {
-                job.run(py, |watch| {
+                job.run(py, |_| {
                     let rows = Rows::new(data, false)?;
                     let design = rows.design();
                     let payoff = &|s: &[usize], t: &[usize]| {
-                        Ok(selection::r_squared(&design, s, t, fit_all, watch))
+                        Ok(selection::r_squared(&design, s, t, fit_all))
                     };
-                    work(Game { sides, payoff, watch })
+                    work(Game { sides, payoff })
                 })
             }),
-            PayoffArg::External(function) => job.run(py, |watch| {
+            PayoffArg::External(function) => job.run(py, |_| {
                 let payoff = &|s: &[usize], t: &[usize]| {
                     job.raised.attempt(|py| function.bind(py).call1((s, t))?.extract())
                 };
-                work(Game { sides, payoff, watch })
+                work(Game { sides, payoff })
             }),
         }
     }

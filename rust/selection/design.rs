@@ -2,7 +2,6 @@
 
 use crate::kernels::{cross, dense};
 use crate::parallel;
-use crate::watch::Watch;
 
 /// Columns that one task multiplies together.
 const GROUP: usize = 16;
@@ -104,7 +103,6 @@ impl<'a> Design<'a> {
         weights: &[f64],
         lines: &[usize],
         variances: bool,
-        watch: &Watch,
     ) -> Vec<Vec<f64>> {
         let vectors: Vec<Vec<f64>> =
             lines.iter().map(|&j| self.columns[j].centred(weights)).collect();
@@ -113,9 +111,6 @@ impl<'a> Design<'a> {
         let width = lines.len() + usize::from(variances);
         let parts =
             parallel::map_sized(groups.len(), self.n_rows * self.columns.len() * width / 8, |g| {
-                if watch.is_cancelled() {
-                    return vec![0.0; groups[g].len() * width];
-                }
                 let dense = groups[g].iter().filter_map(|column| match &column.values {
                     Values::Dense(values) => Some(&values[..]),
                     Values::Sparse(_) => None,

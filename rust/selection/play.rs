@@ -3,6 +3,7 @@
 //! The column player pays `(1 - λ) · mean loss + λ · mean loss of the hardest share`.
 
 use super::response::{Responder, Response};
+use crate::cancel::checkpoint;
 use crate::kernels::dense;
 use crate::parallel;
 use crate::solver::capped;
@@ -100,7 +101,8 @@ pub fn play(
     let (mut chosen, mut scale, mut forced) = (start.to_vec(), None, 0.0_f64);
     // Each distinct set, with the last strategy that it answered.
     let mut met = std::collections::BTreeMap::new();
-    for round in (0..rounds).take_while(|&round| round == 0 || !responder.watch.is_cancelled()) {
+    for round in 0..rounds {
+        checkpoint();
         let strategy = capped::project_entropy(&logits, &adversary.caps);
         let response =
             responder.respond(&adversary.weights(&strategy, adversary.strength), &chosen);
@@ -152,6 +154,6 @@ fn refit(
         (adversary.cost(&losses, &reply), response)
     };
     let first = step(0);
-    let later = (1..REFIT_STEPS).take_while(|_| !responder.watch.is_cancelled()).map(step);
+    let later = (1..REFIT_STEPS).map(step);
     later.fold(first, |best, next| if next.0 < best.0 { next } else { best })
 }

@@ -2,8 +2,8 @@
 
 use super::design::Design;
 use super::tableau::Tableau;
+use crate::cancel::checkpoint;
 use crate::kernels::dense;
-use crate::watch::Watch;
 
 /// Candidates whose covariances are computed in one pass; most of them are picked soon after.
 const BATCH: usize = 8;
@@ -27,7 +27,6 @@ pub struct Responder<'a> {
     /// Sets of rows that have coefficients of their own; together, all rows.
     pub blocks: &'a [Vec<usize>],
     pub k: usize,
-    pub watch: &'a Watch,
 }
 
 /// A block's share of the weight, and its fit.
@@ -45,13 +44,13 @@ impl<'a> Responder<'a> {
         }
         while fits[0].1.chosen.len() < self.k {
             let best = leaders(&self.gains(&fits));
-            if best.is_empty() || self.watch.is_cancelled() {
+            if best.is_empty() {
                 break;
             }
             self.add(&mut fits, &best);
         }
         // Rounding in a nearly singular set could otherwise keep two swaps undoing each other.
-        for _ in (0..20 + 5 * self.k).take_while(|_| !self.watch.is_cancelled()) {
+        for _ in 0..20 + 5 * self.k {
             let Some((place, best)) = self.best_swap(&fits, least_gain) else { break };
             fits.iter_mut().for_each(|(_, fit)| fit.remove(place));
             self.add(&mut fits, &best);
@@ -85,13 +84,13 @@ impl<'a> Responder<'a> {
             let share = rows.iter().map(|&row| weights[row]).sum::<f64>().max(f64::MIN_POSITIVE);
             let mut own = vec![0.0; weights.len()];
             rows.iter().for_each(|&row| own[row] = weights[row] / share);
-            (share, Tableau::new(self.design, own, likely, self.watch))
+            (share, Tableau::new(self.design, own, likely))
         };
         self.blocks.iter().map(fit).collect()
     }
 
     fn add(&self, fits: &mut Fits, candidates: &[usize]) {
-        fits.iter_mut().for_each(|(_, fit)| fit.add(candidates, self.watch));
+        fits.iter_mut().for_each(|(_, fit)| fit.add(candidates));
     }
 
     /// The place to vacate, and the best features for it.
@@ -99,6 +98,7 @@ impl<'a> Responder<'a> {
         let chosen = &fits[0].1.chosen;
         let mut best = (least_gain, None);
         for place in 0..chosen.len() {
+            checkpoint();
             let mut gains = vec![0.0; self.design.n_features];
             fits.iter().for_each(|(share, fit)| fit.add_swap_gains(place, *share, &mut gains));
             chosen.iter().for_each(|&feature| gains[feature] = 0.0);
@@ -151,13 +151,7 @@ fn leaders(gains: &[Option<f64>]) -> Vec<usize> {
 
 /// `1 - mean squared residual on rows / variance of the target`, with the fit and the variance
 /// taken on all rows or on those alone. It is 0 where the target does not vary.
-pub fn r_squared(
-    design: &Design,
-    features: &[usize],
-    rows: &[usize],
-    fit_all: bool,
-    watch: &Watch,
-) -> f64 {
+pub fn r_squared(design: &Design, features: &[usize], rows: &[usize], fit_all: bool) -> f64 {
     let mut scored = vec![0.0; design.n_rows];
     rows.iter().for_each(|&row| scored[row] = 1.0 / rows.len() as f64);
     let fitted =
@@ -165,7 +159,7 @@ pub fn r_squared(
     let variance: f64 =
         design.targets().map(|target| design.columns[target].variance(&fitted)).sum();
     let responder =
-        Responder { design, blocks: &[(0..design.n_rows).collect()], k: features.len(), watch };
+        Responder { design, blocks: &[(0..design.n_rows).collect()], k: features.len() };
     let loss = dense::dot(&responder.fit(&fitted, features).losses, &scored);
     if variance > 0.0 { 1.0 - loss / variance } else { 0.0 }
 }

@@ -5,7 +5,6 @@ use super::response::{Responder, Response};
 use super::rows::{Observations, Rows, Target};
 use super::trim::Trimmer;
 use crate::error::{Result, ensure, reserve};
-use crate::watch::Watch;
 
 /// How a selection is made.
 #[derive(Clone, Copy, Debug)]
@@ -45,7 +44,7 @@ pub struct Selection {
 }
 
 /// Selects features by least squares.
-pub fn select(observations: Observations, settings: Settings, watch: &Watch) -> Result<Selection> {
+pub fn select(observations: Observations, settings: Settings) -> Result<Selection> {
     ensure!(settings.k > 0 && settings.rounds > 0, "selection needs a feature and a round");
     let rows = Rows::new(observations, true)?;
     let design = &rows.design();
@@ -56,7 +55,7 @@ pub fn select(observations: Observations, settings: Settings, watch: &Watch) -> 
         lines * (3 * blocks.len() * design.columns.len() + design.n_rows) as u128,
         "the selection",
     )?;
-    let responder = Responder { design, blocks, k, watch };
+    let responder = Responder { design, blocks, k };
 
     let mass = normalised(rows.weights.iter().copied());
     let cutoff = settings.cutoff.filter(|_| matches!(observations.target, Target::Numbers(_)));

@@ -5,7 +5,6 @@ use std::collections::HashMap;
 
 use super::design::Design;
 use crate::kernels::dense;
-use crate::watch::Watch;
 
 /// Added to each feature's variance, as a share of it, so that every set can be inverted.
 const RIDGE: f64 = 1e-10;
@@ -32,9 +31,9 @@ pub struct Tableau<'a> {
 
 impl<'a> Tableau<'a> {
     /// The fit on no feature, with the lines of the `likely` ones at hand.
-    pub fn new(design: &'a Design<'a>, weights: Vec<f64>, likely: &[usize], watch: &Watch) -> Self {
+    pub fn new(design: &'a Design<'a>, weights: Vec<f64>, likely: &[usize]) -> Self {
         let wanted: Vec<usize> = design.targets().chain(likely.iter().copied()).collect();
-        let mut pulls = design.covariances(&weights, &wanted, true, watch);
+        let mut pulls = design.covariances(&weights, &wanted, true);
         let variances = pulls.pop().unwrap_or_default();
         let lines = likely.iter().copied().zip(pulls.split_off(design.targets().len())).collect();
         let left = variances.iter().map(|variance| variance * (1.0 + RIDGE)).collect();
@@ -82,12 +81,12 @@ impl<'a> Tableau<'a> {
     }
 
     /// Adds the first of `candidates`. If that takes a pass over the data, the others share it.
-    pub fn add(&mut self, candidates: &[usize], watch: &Watch) {
+    pub fn add(&mut self, candidates: &[usize]) {
         let feature = candidates[0];
         if !self.lines.contains_key(&feature) {
             let wanted: Vec<usize> =
                 candidates.iter().copied().filter(|j| !self.lines.contains_key(j)).collect();
-            let lines = self.design.covariances(&self.weights, &wanted, false, watch);
+            let lines = self.design.covariances(&self.weights, &wanted, false);
             self.lines.extend(wanted.into_iter().zip(lines));
         }
         let mut partial = self.lines[&feature].clone();

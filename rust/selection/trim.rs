@@ -23,7 +23,7 @@ impl Trimmer<'_> {
     /// Which rows lie within `cutoff` deviations of a robust fit, and the features of that fit.
     /// `None` where outliers cannot be told from the rest.
     pub fn inliers(&self, cutoff: f64) -> Option<(Vec<bool>, Vec<usize>)> {
-        let Responder { design, blocks, k, watch } = self.responder;
+        let Responder { design, blocks, k } = self.responder;
         // With few rows for each coefficient, any three quarters can be fitted well.
         if KEPT * (design.n_rows as f64) < (3 * (k + 1) * blocks.len()) as f64 {
             return None;
@@ -44,7 +44,7 @@ impl Trimmer<'_> {
         let mut best = if from_median.0 <= from_plain.0 { from_median.1 } else { from_plain.1 };
 
         let mut inliers = Vec::new();
-        for _ in (0..MAX_STEPS).take_while(|&step| step == 0 || !watch.is_cancelled()) {
+        for _ in 0..MAX_STEPS {
             let (typical, core) = (self.medians(&best.losses), self.lowest(&best.losses, KEPT));
             let within = |row: usize| {
                 // An exact fit leaves only rounding, which is no scale to judge by.
@@ -75,7 +75,7 @@ impl Trimmer<'_> {
             (dense::dot(&response.losses, &self.lowest(&response.losses, KEPT)), response)
         };
         let mut best = step(losses, start);
-        for _ in (1..MAX_STEPS).take_while(|_| !self.responder.watch.is_cancelled()) {
+        for _ in 1..MAX_STEPS {
             let before = best.0;
             best = step(&best.1.losses, &best.1.chosen);
             if best.0 >= 0.99 * before {

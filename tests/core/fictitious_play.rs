@@ -96,7 +96,9 @@ fn long_runs_do_not_overflow() {
 fn restarts_are_averaged_on_any_number_of_threads() {
     let matrix = random(40, 50, &[0.0, 2.0, -2.0]);
     for threads in [1, 3] {
-        parallel::pool(threads).unwrap().install(|| assert_matches_algorithm_1(&matrix, 3000, 8));
+        parallel::pool(threads, Default::default())
+            .unwrap()
+            .install(|| assert_matches_algorithm_1(&matrix, 3000, 8));
     }
 }
 

@@ -16,6 +16,8 @@ from prl_rs._source import Source
 from prl_rs._types import Array
 
 MAX_ROUNDS = 100_000
+#: Each group with coefficients of its own costs a pass over all rows.
+MAX_SEPARATE = 500
 
 
 class GameSelector(SelectorMixin, BaseEstimator):
@@ -101,6 +103,11 @@ class GameSelector(SelectorMixin, BaseEstimator):
         )
         if separate and groups is None:
             raise ValueError('group_coefficients="separate" needs the groups; pass them to fit')
+        if separate and codes.max() >= MAX_SEPARATE:
+            raise ValueError(
+                f"at most {MAX_SEPARATE} groups can have separate coefficients, "
+                f"got {codes.max() + 1:,}"
+            )
         if self.estimator is None:
             if self.scoring is not None:
                 raise ValueError("scoring needs an estimator; least squares scores by R²")

@@ -9,7 +9,7 @@ use super::loss::{Loss, Scored};
 use super::multinomial::Multinomial;
 use super::pairwise::Pairwise;
 use crate::data::{Table, Targets};
-use crate::error::Result;
+use crate::error::{Result, reserve};
 use crate::feature::Feature;
 use crate::game::{Arena, Search, Status};
 use crate::generator::{Found, Pricing, Query, WIDE};
@@ -95,11 +95,8 @@ impl<'a> Fit<'a> {
         fit.intercept.clone_from(&self.intercept);
         let columns = parallel::map(self.terms.len(), |k| {
             let feature = self.terms[k].column.feature.clone().tidied(self.arena.data);
-            if self.arena.watch.is_cancelled() {
-                Ok(None)
-            } else {
-                Column::new(feature, table, fit.loss.mass(), self.arena.bias)
-            }
+
+            Column::new(feature, table, fit.loss.mass(), self.arena.bias)
         });
         for (term, column) in self.terms.iter().zip(columns) {
             fit.terms
@@ -243,6 +240,10 @@ impl<'a> Fit<'a> {
     /// Like [`Self::add_columns`], for these features.
     pub fn admit(&mut self, features: Vec<Feature>) -> Result<Option<f64>> {
         let Arena { data, budget, dynamic_budget, bias, directions, watch, .. } = self.arena;
+        // The other players are doing the same.
+        let real = features.iter().filter(|feature| !feature.is_rule()).count().min(budget);
+        let cells = real as u128 * self.table.n_rows() as u128;
+        reserve::<f32>(cells * parallel::threads().min(6) as u128, "the table of new features")?;
         let size = budget + if dynamic_budget { self.terms.len() } else { 0 };
         let pulls: Vec<_> =
             self.labels().map(|label| (label, self.loss.pull(&self.scored, label))).collect();

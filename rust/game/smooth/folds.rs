@@ -9,6 +9,11 @@ const FOLDS: usize = 5;
 /// Only as many folds are played as it takes to hold out this many rows.
 const ENOUGH_HELD_OUT: usize = 800;
 
+/// The most folds that are played on this many rows.
+pub fn count(n_rows: usize) -> usize {
+    (ENOUGH_HELD_OUT * FOLDS).div_ceil(n_rows).min(FOLDS)
+}
+
 /// Pairs of training and held-out targets; none if the rows are too few.
 pub fn split(data: &Dataset) -> Vec<(Targets, Targets)> {
     let targets = &data.targets;
@@ -42,7 +47,7 @@ pub fn split(data: &Dataset) -> Vec<(Targets, Targets)> {
     let held_out = |row: usize, fold: usize| {
         if common[row] { 1.0 / FOLDS as f64 } else { f64::from(fold_of[row] == Some(fold)) }
     };
-    let folds = (0..(ENOUGH_HELD_OUT * FOLDS).div_ceil(masses.len()).min(FOLDS)).map(|fold| {
+    let folds = (0..count(masses.len())).map(|fold| {
         let shares = (0..masses.len()).map(|row| (row, held_out(row, fold)));
         (
             targets.reweighted(shares.clone().map(|(row, share)| (row, 1.0 - share))),

@@ -8,7 +8,7 @@ use super::fit::{Fit, loss_of};
 use super::loss::Loss;
 use super::{folds, prune};
 use crate::data::{Table, Targets};
-use crate::error::Result;
+use crate::error::{Result, reserve};
 use crate::feature::Feature;
 use crate::game::{Arena, Game, Search, Status};
 use crate::model::Model;
@@ -81,10 +81,23 @@ impl<'a> Player<'a> {
     }
 }
 
+/// About what a player holds at its peak: targets and scores in several copies, and drawn rules.
+fn player_bytes(Arena { data, search, budget, .. }: Arena) -> u128 {
+    let (rows, labels) = (data.n_rows() as u128, data.targets.n_labels() as u128);
+    let pairs = match &data.targets {
+        Targets::Pairs { preferences, .. } => preferences.len() as u128,
+        Targets::Classes(_) => 0,
+    };
+    let drawn = if search == Search::Random { budget as u128 } else { 0 };
+    96 * rows * labels + 176 * pairs + drawn * (rows / 8 + 32 * labels + 500)
+}
+
 impl<'a> SmoothGame<'a> {
     /// Starts from the model without columns.
-    pub fn new(arena: Arena<'a>, settings: SmoothSettings) -> Self {
+    pub fn new(arena: Arena<'a>, settings: SmoothSettings) -> Result<Self> {
         let targets = &arena.data.targets;
+        let n_players = 1 + settings.alpha.map_or(folds::count(arena.data.n_rows()), |_| 0);
+        reserve::<u8>(n_players as u128 * player_bytes(arena), "the smooth game")?;
         let player = |training: Targets, held_out: Option<Targets>| {
             Player::new(Fit::new(arena, &arena.data.table, training), held_out)
         };
@@ -113,7 +126,7 @@ impl<'a> SmoothGame<'a> {
             stale: 0,
         };
         game.best_loss = game.held_out_loss();
-        game
+        Ok(game)
     }
 
     /// The model of the best epoch and its price, solved to the tolerance. If the search saw only

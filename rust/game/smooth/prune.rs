@@ -5,6 +5,7 @@
 //! equally useful rules the shorter stays.
 
 use super::fit::Fit;
+use crate::cancel::checkpoint;
 use crate::kernels::dense;
 use crate::parallel;
 
@@ -30,8 +31,7 @@ impl Quadratic {
         held.sort_by_cached_key(|&term| Vec::from_iter(fit.terms[term].column.feature.columns()));
         let curvature = fit.loss.curvature(&fit.scored, label);
         let size = held.len().div_ceil(held.len().div_ceil(BLOCK).max(1)).max(1);
-        let blocks = held.chunks(size).take_while(|_| !fit.arena.watch.is_cancelled());
-        blocks.map(|block| Self::new(fit, label, block, &curvature)).collect()
+        held.chunks(size).map(|block| Self::new(fit, label, block, &curvature)).collect()
     }
 
     fn new(fit: &Fit, label: usize, block: &[usize], curvature: &[f32]) -> Self {
@@ -40,6 +40,7 @@ impl Quadratic {
         let sums: Vec<f64> = terms.iter().map(|term| term.column.dot(curvature)).collect();
         let mut hessian = vec![vec![0.0; terms.len()]; terms.len()];
         for (a, term) in terms.iter().enumerate() {
+            checkpoint();
             let weighted = term.column.times(curvature);
             for b in 0..=a {
                 let entry = terms[b].column.dot(&weighted) - sums[a] * sums[b] / total;
@@ -104,7 +105,8 @@ pub fn prune(fit: &mut Fit, cap: usize) {
         (0..).zip(&quadratic.terms).for_each(|(place, &term)| places[term].push((q, place)));
     }
     let mut kept: Vec<usize> = (0..fit.terms.len()).collect();
-    while kept.len() > cap && !fit.arena.watch.is_cancelled() {
+    while kept.len() > cap {
+        checkpoint();
         let costs = kept.iter().map(|&term| {
             let cost: f64 = places[term].iter().map(|&(q, place)| quadratics[q].cost(place)).sum();
             cost / fit.terms[term].column.price

@@ -1,11 +1,13 @@
 //! What needs every subset to be listed: the double oracle, and exploitability.
 
 use super::{Game, Mixture, SIGNS, Side, Subset};
-use crate::error::{Error, Result, ensure};
+use crate::cancel::checkpoint;
+use crate::error::{Result, ensure};
 use crate::kernels::dense;
 use crate::matrix::Matrix;
 use crate::parallel;
 use crate::solver::{Problem, Solver};
+use crate::watch::Watch;
 
 /// The most payoffs that one call computes and keeps.
 const MAX_PAYOFFS: usize = 50_000_000;
@@ -50,7 +52,7 @@ pub fn double_oracle(game: Game) -> Result<([Mixture; 2], f64)> {
         let matrix =
             &Matrix::from_fn(found[1].len(), found[0].len(), |i, j| found[1][i].1[found[0][j].0])?;
         let solution = Solver::Auto.solve(
-            &Problem { matrix, caps: None, tol: 1e-12, watch: game.watch },
+            &Problem { matrix, caps: None, tol: 1e-12, watch: &Watch::new(None) },
             None,
             0,
         )?;
@@ -83,8 +85,8 @@ pub fn exploitability(game: Game, strategies: [(Vec<f64>, Option<Mixture>); 2]) 
             support * all[player].len() <= MAX_PAYOFFS,
             "the game is too large to measure exactly"
         );
-        let mixture = mixture
-            .map_or_else(|| most_entropy(game, game.sides[other], &all[other], &marginals), Ok)?;
+        let mixture =
+            mixture.map_or_else(|| most_entropy(game.sides[other], &all[other], &marginals), Ok)?;
         let mut payoffs = vec![0.0; all[player].len()];
         for (subset, p) in mixture.iter().filter(|entry| entry.1 > 1e-15) {
             dense::add_scaled(&mut payoffs, *p, &against(game, player, &all[player], subset)?);
@@ -95,13 +97,11 @@ pub fn exploitability(game: Game, strategies: [(Vec<f64>, Option<Mixture>); 2]) 
 }
 
 /// A subset's probability is a product of one factor an item. Iterative scaling finds the factors.
-fn most_entropy(game: Game, side: Side, all: &[Subset], wanted: &[f64]) -> Result<Mixture> {
+fn most_entropy(side: Side, all: &[Subset], wanted: &[f64]) -> Result<Mixture> {
     let logit = |x: f64| (x.clamp(1e-12, 1.0) / (1.0 - x).clamp(1e-12, 1.0)).ln();
     let (mut logs, mut shares) = (vec![0.0; side.n], Vec::new());
     for _ in 0..2000 {
-        if game.watch.is_cancelled() {
-            return Err(Error::Cancelled);
-        }
+        checkpoint();
         shares = all.iter().map(|subset| subset.iter().map(|&item| logs[item]).sum()).collect();
         let top = dense::extremes(&shares).1;
         shares.iter_mut().for_each(|share: &mut f64| *share = (*share - top).exp());

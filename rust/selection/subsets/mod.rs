@@ -13,10 +13,10 @@ pub use side::Side;
 pub use smoothing::{excessive_gap, smoothing};
 pub use tree::tree_search;
 
-use crate::error::{Error, Result, ensure};
+use crate::cancel::checkpoint;
+use crate::error::{Result, ensure};
 use crate::parallel;
 use crate::rng::Rng;
-use crate::watch::Watch;
 
 /// The column player maximises, and the row player minimises.
 const SIGNS: [f64; 2] = [1.0, -1.0];
@@ -35,15 +35,11 @@ pub struct Game<'a> {
     pub sides: [Side; 2],
     /// Must be finite.
     pub payoff: &'a Payoff<'a>,
-    /// Says when to give up.
-    pub watch: &'a Watch,
 }
 
 impl Game<'_> {
     fn play(&self, features: &[usize], rows: &[usize]) -> Result<f64> {
-        if self.watch.is_cancelled() {
-            return Err(Error::Cancelled);
-        }
+        checkpoint();
         let payoff = (self.payoff)(features, rows)?;
         ensure!(
             payoff.abs() <= 1e100,
