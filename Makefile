@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := $(shell find rust -name '*.rs') Cargo.toml Cargo.lock pyproject.toml
 
-.PHONY: demo test lint bench reproduce install
+.PHONY: demo test test-install lint bench reproduce install
 
 install: .venv/built
 
@@ -23,6 +23,9 @@ demo: install
 test: install
 	cargo test --locked --tests
 	$(BIN)/pytest -q
+
+test-install: install
+	tests/install.sh
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,5 +1,7 @@
 //! What can go wrong in the core. Running out of time or iterations is a status, not an error.
 
+use crate::cancel::checkpoint;
+
 /// A refusal, with the message that the user reads.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -48,6 +50,10 @@ pub fn reserve<T>(len: u128, what: &'static str) -> Result<Vec<T>> {
 /// `len` default values, if there is room for them.
 pub fn try_vec<T: Clone + Default>(len: u128, what: &'static str) -> Result<Vec<T>> {
     let mut values = reserve(len, what)?;
-    values.resize(len as usize, T::default());
+    // In steps, since fresh gigabytes take seconds to touch.
+    while values.len() < len as usize {
+        checkpoint();
+        values.resize((len as usize).min(values.len() + (1 << 22)), T::default());
+    }
     Ok(values)
 }

@@ -1,5 +1,6 @@
 """A user's X with its shape checked, whatever holds it."""
 
+import copy
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -32,10 +33,8 @@ class Source:
             # NumPy would turn the numbers of a list into text if any cell were text.
             if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
                 X = np.array(X, dtype=object)
-            if sparse.issparse(X) and X.shape[-1] > MAX_COLUMNS:
-                raise ValueError(
-                    f"X has {X.shape[-1]:,} columns; at most {MAX_COLUMNS:,} are supported"
-                )
+            if sparse.issparse(X):
+                _check_sparse(X)
             self.array = check_array(X, "csc", dtype=None, ensure_all_finite=False, input_name="X")
         self.n_rows, self.n_columns = (self.array if self.frame is None else self.frame).shape
         if not self.n_rows or not self.n_columns:
@@ -71,3 +70,12 @@ class Source:
         if sparse.issparse(self.array):
             raise ValueError("a sparse X cannot hold categorical columns or dates")
         return map(_cells.from_array, self.array.T, names)
+
+
+def _check_sparse(X: Any) -> None:
+    if X.shape[-1] > MAX_COLUMNS:
+        raise ValueError(f"X has {X.shape[-1]:,} columns; at most {MAX_COLUMNS:,} are supported")
+    # SciPy builds a matrix from indices out of range, and then crashes when it converts it. Its
+    # check may replace the matrix's arrays, so it gets a shallow copy.
+    if X.format in ("csr", "csc", "bsr"):
+        copy.copy(X).check_format(full_check=True)
