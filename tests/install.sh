@@ -21,12 +21,12 @@ for form in ${*:-wheel oldest sdist}; do
         sdist) "${install[@]}" ./*.tar.gz ;;
         git) "${install[@]}" "git+file://$root" ;;
     esac
-    "$form/bin/prl-rs" demo >demo.txt
-    grep "100.0*%" demo.txt | tail -n 1
+    "$form/bin/prl-rs" demo >demo.txt 2>progress.txt || { cat progress.txt; exit 1; }
+    grep "Test accuracy 100.0%" demo.txt
     "$form/bin/prl-rs" show "$root/tests/format_v1/smooth.json" --sql sqlite 2>refusal.txt || true
     grep 'pip install' refusal.txt
     if [ "$form" = oldest ]; then
         "${install[@]}" 'numpy==1.26.*' 'pandas==2.2.*' 'matplotlib==3.8.*' polars pyarrow==15.* pytest
-        "$form/bin/pytest" -q -p no:cacheprovider "$root"/tests/test_{smooth,raw_data,saving,selector,properties}.py
+        "$form/bin/pytest" -q --disable-warnings -p no:cacheprovider "$root"/tests/test_{smooth,raw_data,saving,selector,properties}.py
     fi
 done

@@ -52,4 +52,6 @@ def extra(module: str, name: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise ImportError(f'this needs {module}: pip install "prl_rs[{name}]"') from error
+        raise ImportError(
+            f'this needs {module.partition(".")[0]}: pip install "prl_rs[{name}]"'
+        ) from error

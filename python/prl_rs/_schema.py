@@ -1,6 +1,5 @@
 """Turns a user's X into the numbers that Rust reads, in the same way at fit and at prediction."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -96,7 +95,7 @@ class Schema:
 
     def encode(self, X: Any) -> Any:
         source = Source(X)
-        self._check_names(source)
+        source.check_columns(self.names if self.named else None, len(self.columns))
         if source.is_numeric_array and all(column.kind == "number" for column in self.columns):
             return self.finite(source.array)
         return self._stack(list(source.cells(self.names)))
@@ -122,28 +121,6 @@ class Schema:
             raise ValueError("input_features is not equal to feature_names_in_")
         columns = (replace(c, name=name) for c, name in zip(self.columns, names, strict=True))
         return replace(self, columns=tuple(columns))
-
-    def _check_names(self, source: Source) -> None:
-        if self.named and source.names is not None and source.names != self.names:
-            missing = sorted(set(self.names) - set(source.names))
-            unseen = sorted(set(source.names) - set(self.names))
-            faults = [
-                f"{what}: {names[:5]}"
-                for what, names in [("missing", missing), ("unseen", unseen)]
-                if names
-            ]
-            raise ValueError(
-                "The feature names should match those that were passed during fit; "
-                + ("; ".join(faults) or f"they must be in the same order, {self.names[:5]} first")
-            )
-        if source.n_columns != len(self.columns):
-            raise ValueError(
-                f"X has {source.n_columns} features, but PRL is expecting "
-                f"{len(self.columns)} features as input"
-            )
-        if self.named and source.names is None:
-            message = "X does not have valid feature names, so its columns are matched by position"
-            warnings.warn(message, UserWarning, stacklevel=5)
 
     def _stack(self, all_cells: list[Cells]) -> Any:
         single = all(getattr(cells.values, "dtype", None) == np.float32 for cells in all_cells)

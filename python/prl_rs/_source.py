@@ -1,6 +1,7 @@
 """A user's X with its shape checked, whatever holds it."""
 
 import copy
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -56,6 +57,27 @@ class Source:
     def labels(self) -> list[str]:
         """The names of the columns, or x0, x1 and so on."""
         return self.names or [f"x{index}" for index in range(self.n_columns)]
+
+    def check_columns(self, names: list[str] | None, count: int) -> None:
+        """Refuses columns other than those of the fit, which had `names` or none."""
+        if names is not None and self.names is not None and self.names != names:
+            missing, unseen = set(names) - set(self.names), set(self.names) - set(names)
+            faults = [
+                f"{what}: {sorted(some)[:5]}"
+                for what, some in [("missing", missing), ("unseen", unseen)]
+                if some
+            ]
+            raise ValueError(
+                "The feature names should match those that were passed during fit; "
+                + ("; ".join(faults) or f"they must be in the same order, {names[:5]} first")
+            )
+        if self.n_columns != count:
+            raise ValueError(
+                f"X has {self.n_columns} features, but PRL is expecting {count} features as input"
+            )
+        if names is not None and self.names is None:
+            message = "X does not have valid feature names, so its columns are matched by position"
+            warnings.warn(message, UserWarning, stacklevel=5)
 
     def take(self, rows: Any = None, columns: Any = None) -> Any:
         """Some rows or columns by position, in the user's own type."""

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import get_tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from prl_rs import _checks, _jobs
 from prl_rs._selector import inputs, least_squares, sampled
@@ -120,8 +120,11 @@ class GameSelector(SelectorMixin, BaseEstimator):
                 source, target, self.estimator, self.scoring, play, seed, self.n_jobs, verbose
             )
 
-        validate_data(self, X, skip_check_array=True)
+        # Not `validate_data`: scikit-learn 1.6 does not see the names of a recent Polars frame.
         self.n_features_in_ = source.n_columns
+        self.__dict__.pop("feature_names_in_", None)
+        if source.names is not None:
+            self.feature_names_in_ = np.array(source.names, dtype=object)
         self.support_: Array = np.isin(np.arange(source.n_columns), outcome.features)
         self.feature_frequencies_, self.row_hardness_ = outcome.frequencies, outcome.hardness
         self.inlier_mask_, self.bounds_ = outcome.inliers, outcome.bounds
@@ -134,8 +137,9 @@ class GameSelector(SelectorMixin, BaseEstimator):
         check_is_fitted(self)
         if not nw.dependencies.is_into_dataframe(X):
             return super().transform(X)
-        validate_data(self, X, reset=False, skip_check_array=True)
-        return Source(X).take(columns=np.flatnonzero(self.support_))
+        source, names = Source(X), getattr(self, "feature_names_in_", None)
+        source.check_columns(None if names is None else names.tolist(), self.n_features_in_)
+        return source.take(columns=np.flatnonzero(self.support_))
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self)
