@@ -112,8 +112,8 @@ class DecisionPaths(_Generator):
     forest : a scikit-learn tree, random forest, extra-trees or gradient-boosting model. A fitted
         one is used as it is; otherwise a clone is fitted on the training rows. By default, a
         `RandomForestClassifier`, or for a ranker a `RandomForestRegressor` of the labels' net wins.
-        `clone`, and so cross-validation, unfits a fitted one unless it is
-        wrapped in `sklearn.frozen.FrozenEstimator`.
+        `clone`, and so cross-validation, unfits a fitted one unless it is wrapped in
+        `sklearn.frozen.FrozenEstimator`.
     """
 
     def __init__(self, forest: Any = None) -> None:

@@ -1,4 +1,7 @@
-"""How well predicted rankings agree with true ones."""
+"""How well predicted rankings agree with true ones.
+
+`kendall_tau_scorer` is `kendall_tau` as a `scoring` for cross-validation and searches.
+"""
 
 from typing import Any
 
@@ -44,5 +47,4 @@ def kendall_tau(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float
     return float(np.average(taus, weights=weights))
 
 
-#: `kendall_tau` as a `scoring` for scikit-learn's cross-validation and searches.
 kendall_tau_scorer = make_scorer(kendall_tau)
