@@ -140,7 +140,7 @@ def groups() -> None:
     for seed in SEEDS:
         p, q = problem("rare", seed), problem("min", seed)
         fits = [
-            GameSelector(K).fit(p.X, p.y, p.groups),
+            GameSelector(K).fit(p.X, p.y, groups=p.groups),
             GameSelector(K, adversary=0, outlier_cutoff=None).fit(p.X, p.y),
         ]
         predictions = [p.X_test @ fit.coef_ + fit.intercept_ for fit in fits]
@@ -152,7 +152,7 @@ def groups() -> None:
             ]
         )
         fits = [
-            GameSelector(K, group_coefficients="separate").fit(q.X, q.y, q.groups),
+            GameSelector(K, group_coefficients="separate").fit(q.X, q.y, groups=q.groups),
             fits[1].fit(q.X, q.y),
         ]
         chosen = [

@@ -174,6 +174,10 @@ def test_select_prints_features_and_flagged_rows(cli):
     shown = cli("select", "data.csv", "--target", "y", "-k", 1)
     assert "b b" in shown
     assert "Flagged as outliers (1): 7\n" in shown
+    table.assign(y=table.y + 0.5 * (table.index == 70)).to_csv("data.csv", index=False)
+    assert "rows kept: 71, " in cli("select", "data.csv", "--target", "y", "-k", 1)
+    table.assign(y=table.a > 0).to_csv("data.csv", index=False)
+    assert "2 classes" in cli("select", "data.csv", "--target", "y", "-k", 1)
     table.assign(c=["?", *table.c[1:]]).to_csv("data.csv", index=False)
     assert "'c' has missing values" in cli(
         "select", "data.csv", "--target", "y", "-k", 1, fails=True

@@ -61,9 +61,11 @@ CODES = np.arange(20_002)
         (lambda: PRLClassifier(budget=10**8).fit(ROWS, CODES % 2), "to 10,000,000"),
         (lambda: PRLClassifier().fit(sparse.csr_array((2, 10**9)), [0, 1]), "at most 16,777,216"),
         (lambda: PRLRanker().fit(ROWS[:3], np.tile(CODES[1:9001], (3, 1))), "at most 100,000,000"),
-        (lambda: GameSelector().fit(ROWS, ROWS[:, 0], CODES), "at most 10,000"),
+        (lambda: GameSelector().fit(ROWS, ROWS[:, 0], groups=CODES), "at most 10,000"),
         (
-            lambda: GameSelector(group_coefficients="separate").fit(ROWS, ROWS[:, 0], CODES % 501),
+            lambda: GameSelector(group_coefficients="separate").fit(
+                ROWS, ROWS[:, 0], groups=CODES % 501
+            ),
             "at most 500 groups",
         ),
     ],

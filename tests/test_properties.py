@@ -86,7 +86,7 @@ def test_extreme_values_give_finite_results_or_a_refusal(seed):
                 assert np.isfinite(model.fit(X, y, weights).decision_function(X)).all()
                 finished += 1
         with contextlib.suppress(ValueError):
-            selector = GameSelector(2).fit(X, rng.choice(X.ravel(), len(X)), None, weights)
+            selector = GameSelector(2).fit(X, rng.choice(X.ravel(), len(X)), sample_weight=weights)
             assert selector.support_.sum() == min(2, shape[1])
             assert np.isfinite(selector.row_hardness_).all()
         with contextlib.suppress(ValueError):

@@ -11,6 +11,7 @@ from prl_rs.metrics import kendall_tau, kendall_tau_scorer
 from reference import lp_value
 from scipy.stats import kendalltau, rankdata
 from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +93,7 @@ def test_a_ranker_explains_saves_and_runs_as_sql(loans, tmp_path):
         found = database.sql(model.to_sql(dialect="duckdb")).fetchall()
     assert np.array_equal(found, model.predict(X))
     with pytest.raises(ValueError, match="columns of the ranks must be"):
-        model.score(X, ranks.iloc[:, ::-1])
+        model.score(X, ranks.add_prefix("other"))
 
 
 def test_two_labels_rank_as_a_classifier_decides(tastes):
@@ -148,10 +149,22 @@ def test_tau_equals_scipys():
     assert found == pytest.approx(np.average(taus, weights=weights))
 
 
-def test_the_scorer_agrees_with_score(tastes):
-    model = PRLRanker(max_rules=2, random_state=0)
-    scores = cross_val_score(model, *tastes, scoring=kendall_tau_scorer, cv=2)
-    assert np.array_equal(scores, cross_val_score(model, *tastes, cv=2))
+def test_the_scorer_judges_top_k_lists_through_a_pipeline(tastes):
+    X, top = tastes[0], np.where(tastes[1] == 1, 1, np.nan)
+    model = make_pipeline(PRLRanker(unranked="last", random_state=0))
+    # One label above three that tie has a tau-b of at most 3 / √(3 · 6).
+    scores = cross_val_score(model, X, top, scoring=kendall_tau_scorer, cv=2)
+    assert scores == pytest.approx(0.5**0.5, abs=0.01)
+
+
+def test_named_columns_match_by_name(tastes):
+    X, ranks = tastes[0], pd.DataFrame(tastes[1], columns=list("dcba"))
+    assert kendall_tau(ranks, ranks[list("abcd")]) == 1
+    triples = pd.DataFrame(triples_of(tastes[1]), columns=["row", "better", "worse"])
+    model = PRLRanker(random_state=0).fit_preferences(X, triples[["worse", "row", "better"]])
+    assert model.score(X, pd.DataFrame(tastes[1])[[2, 0, 3, 1]]) == 1
+    named = [(row, "dcba"[a], "dcba"[b]) for row, a, b in triples.to_numpy()]
+    assert kendall_tau_scorer(model.fit_preferences(X, named), X, ranks) == 1
 
 
 def test_the_benchmark_on_iris(data_folder):

@@ -63,6 +63,10 @@ def test_label_types_and_parameters_survive(labels, tmp_path):
     assert (repr(loaded.predict([[0], [1]])), repr(loaded)) == (repr(labels), repr(model))
 
 
+def test_a_pickle_names_no_private_module(fitted):
+    assert b"prl_rs._" not in pickle.dumps(fitted[0])
+
+
 def test_a_file_holds_no_training_rows(loans, tmp_path):
     X, score = loans
     X = X.assign(name=[f"patient{k}" for k in range(len(X))])

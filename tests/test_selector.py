@@ -65,14 +65,14 @@ def test_the_acting_columns_are_found(kind, cutoff):
 def test_separate_coefficients_serve_a_minority():
     p = problem("min", 100)
     groups = np.where(p.groups, "few", "many")
-    selector = GameSelector(K, group_coefficients="separate").fit(p.X, p.y, groups)
+    selector = GameSelector(K, group_coefficients="separate").fit(p.X, p.y, groups=groups)
     assert selector.support_[p.wanted].mean() >= 0.8
     assert (selector.groups_.tolist(), selector.coef_.shape) == (["few", "many"], (2, 200))
 
 
 def test_groups_lower_the_worst_groups_error():
     p = problem("rare", 100)
-    fits = GameSelector(K).fit(p.X, p.y, p.groups), GameSelector(K, **PLAIN).fit(p.X, p.y)
+    fits = GameSelector(K).fit(p.X, p.y, groups=p.groups), GameSelector(K, **PLAIN).fit(p.X, p.y)
     errors = [(p.X_test @ fit.coef_ + fit.intercept_ - p.y_test) ** 2 for fit in fits]
     game, plain = (max(e[p.test_groups].mean(), e[~p.test_groups].mean()) for e in errors)
     assert game < plain
@@ -151,3 +151,19 @@ def test_the_plot_names_the_columns(data):
     columns, _ = plot.selection(GameSelector(2).fit(table, data[1]))
     columns.figure.canvas.draw()
     assert {r"\$b\$", "e"} <= {label.get_text() for label in columns.get_yticklabels()}
+
+
+def test_an_outlier_is_found_among_few_rows_for_k(data):
+    X, y = data[0][:20], np.r_[1e6, data[1][1:20]]
+    assert np.flatnonzero(~GameSelector(6).fit(X, y).inlier_mask_).tolist() == [0]
+
+
+def test_groups_keep_their_types(data):
+    assert len(GameSelector(1).fit(*data, groups=[1, "1"] * 60).groups_) == 2
+    with pytest.raises(ValueError, match="groups is missing in row 1"):
+        GameSelector(1).fit(*data, groups=["a", np.nan] * 60)
+
+
+def test_amounts_that_are_taken_for_classes_get_a_warning(data):
+    with pytest.warns(UserWarning, match="from 2 to 9999 are taken as classes"):
+        GameSelector(1).fit(data[0], [2, 3, 4, 9999] * 30)

@@ -63,3 +63,15 @@ def test_text_and_gaps_reach_an_estimator_that_takes_them(table):
     assert not selector.set_params(k=3).fit(X, table.c > 0).support_[2]
     with pytest.raises(ValueError, match="column 'job' holds text"):
         selector.set_params(estimator=LogisticRegression()).fit(X, table.c > 0)
+
+
+def test_dates_that_an_estimator_cannot_take_are_named(table):
+    X = table.assign(day=pd.date_range("2020-01-01", periods=300))
+    with pytest.raises(ValueError, match="column 'day' holds date"):
+        GameSelector(2, DecisionTreeClassifier()).fit(X, table.c > 0)
+
+
+def test_a_light_class_stays_in_every_split(table):
+    selector = GameSelector(1, LogisticRegression(), scoring="roc_auc", n_rounds=2, random_state=0)
+    selector.fit(table, table.b > 1.5, sample_weight=np.where(table.b > 1.5, 0.001, 1))
+    assert selector.support_[1]

@@ -29,11 +29,12 @@ def hands(run: Run, level: int, task: str, seed: int = 0) -> list[Any]:
     return split(X, y, seed)
 
 
-def best_mode(level: int) -> PRLClassifier:
-    """The exact game where rules define the classes, and else the default with classes balanced."""
-    if level == 3:
-        return PRLClassifier(EQUALITIES, margin="hard", random_state=0)
-    return PRLClassifier(class_weight="balanced", max_rules=None, random_state=0)
+def best_mode() -> GridSearchCV:
+    """The exact game or the smooth one, as validation on the training rows decides."""
+    exact = {"generator": [EQUALITIES], "margin": ["hard"]}
+    smooth = {"class_weight": ["balanced"], "max_rules": [None]}
+    model = PRLClassifier(random_state=0)
+    return GridSearchCV(model, [exact, smooth], scoring="balanced_accuracy", cv=3)
 
 
 def svm(run: Run, X: Any, y: Any) -> SVC:
@@ -68,7 +69,7 @@ def run(run: Run) -> None:
             fitted = run.fit_all((model, X, y) for model in models)
             scores = [percent(balanced_accuracy_score(y_test, m.predict(X_test))) for m in fitted]
             parts = [hands(run, level, task, seed) for seed in range(run.size(5, 1))]
-            best = run.fit_all((best_mode(level), part[0], part[2]) for part in parts)
+            best = run.fit_all((best_mode(), part[0], part[2]) for part in parts)
             spread = [
                 balanced_accuracy_score(p[3], m.predict(p[1]))
                 for m, p in zip(best, parts, strict=True)
@@ -78,7 +79,7 @@ def run(run: Run) -> None:
     picture, axes = figure(2)
     for task, ax in zip(TASKS, (None, *axes), strict=True):
         X, _, y, _ = hands(run, 3, task)
-        exact = best_mode(3).fit(X, y)
+        exact = PRLClassifier(EQUALITIES, margin="hard", random_state=0).fit(X, y)
         print(f"\n{task}: value {exact.value_:.4f}, {exact.stop_reason_}\n{exact.summary()}")
         if ax is not None:
             for label, model in (

@@ -10,6 +10,10 @@ from prl_rs._selector.estimator import GameSelector
 from prl_rs.solvers import solve_game
 
 __version__ = _version("prl_rs")
+# Pickles then name the public path, and the private modules are free to move.
+for _estimator_class in (GameSelector, PRLClassifier, PRLRanker):
+    _estimator_class.__module__ = __name__
+
 __all__ = [
     "GameSelector",
     "PRLClassifier",

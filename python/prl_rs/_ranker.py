@@ -4,9 +4,9 @@ from functools import partial
 from typing import Any
 
 from prl_rs._estimator import Estimator
-from prl_rs._rankings import Rankings, checked_ranks
+from prl_rs._rankings import Rankings
 from prl_rs._types import Array, Floats
-from prl_rs.metrics import kendall_tau
+from prl_rs.metrics import kendall_tau_scorer
 
 
 class PRLRanker(Estimator):
@@ -82,6 +82,7 @@ class PRLRanker(Estimator):
         """Learn from (row position in X, better label, worse label) triples, each with a weight.
 
         `labels` gives all labels and their order; by default, those that are named, sorted.
+        A frame's columns count by position, unless two are named "better" and "worse".
         """
         return self._train(X, partial(Rankings.from_triples, preferences, weights, labels))
 
@@ -95,12 +96,7 @@ class PRLRanker(Estimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The mean Kendall tau between the ranks `y` and the predicted ones."""
-        predicted = self.predict(X)
-        ranks, names = checked_ranks(y, self.unranked)
-        labels = self.classes_.tolist()
-        if names not in (None, list(map(str, labels))) and labels != list(range(len(labels))):
-            raise ValueError(f"the columns of the ranks must be {labels}, got {names}")
-        return kendall_tau(ranks, predicted, sample_weight=sample_weight)
+        return kendall_tau_scorer(self, X, y, sample_weight)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -46,7 +46,11 @@ class Rankings:
     @classmethod
     def from_triples(cls, triples: Any, weights: Any, labels: Any, n_rows: int) -> "Rankings":
         if nw.dependencies.is_into_dataframe(triples):
-            triples = nw.from_native(triples, eager_only=True).rows()
+            frame = nw.from_native(triples, eager_only=True)
+            if {"better", "worse"} <= set(frame.columns):
+                order = sorted(frame.columns, key=lambda name: (name == "worse", name == "better"))
+                frame = frame[order]
+            triples = frame.rows()
         table = np.array(triples, dtype=object)
         if table.ndim != 2 or table.shape[1] != 3:
             raise ValueError("preferences must be a list of (row, better label, worse label)")
@@ -135,6 +139,18 @@ def as_matrix(ranks: Any, name: str) -> tuple[Floats, list[str] | None]:
         )
     columns = [_numbers(_cells.from_array(x, str(j)), j, name) for j, x in enumerate(table.T)]
     return np.array(columns).T.reshape(table.shape), names
+
+
+def aligned(table: Floats, names: list[str] | None, wanted: list[str] | None) -> Floats:
+    """The columns in the order of `wanted`: by name where both have names, else as they are."""
+    if names is None or wanted is None or names == wanted:
+        return table
+    if sorted(names) == sorted(wanted):
+        places = {name: place for place, name in enumerate(names)}
+        return table[:, [places[name] for name in wanted]]
+    if wanted == [str(position) for position in range(len(wanted))]:
+        return table
+    raise ValueError(f"the columns of the ranks must be {wanted}, got {names}")
 
 
 def checked_ranks(ranks: Any, unranked: Any) -> tuple[Floats, list[str] | None]:

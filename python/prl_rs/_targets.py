@@ -54,17 +54,21 @@ class Targets:
         return np.asarray(self.weights * np.maximum(1 - own, 1e-16))
 
 
+def as_labels(given: Any) -> Array:
+    """An array in which each label keeps its type."""
+    if nw.dependencies.is_into_series(given):
+        # NumPy's own conversion would turn nullable integers and booleans into objects.
+        given = nw.from_native(given, series_only=True).to_numpy()
+    types = set(map(type, given)) if isinstance(given, list | tuple) else set()
+    labels = np.asarray(given, dtype=object if len(types) > 1 and str in types else None)
+    # NumPy's variable-width strings have no name that a model file could hold.
+    return labels.astype(object) if labels.dtype.kind == "T" else labels
+
+
 def _labels(y: Any, n_rows: int) -> Array:
     if y is None:
         raise ValueError("this estimator requires y to be passed, but the target y is None")
-    if nw.dependencies.is_into_series(y):
-        # NumPy's own conversion would turn nullable integers and booleans into objects.
-        y = nw.from_native(y, series_only=True).to_numpy()
-    if isinstance(y, list | tuple) and len(set(map(type, y))) > 1 and str in set(map(type, y)):
-        y = np.array(y, dtype=object)
-    y = np.asarray(y)
-    # NumPy's variable-width strings have no name that a model file could hold.
-    labels: Array = column_or_1d(y.astype(object) if y.dtype.kind == "T" else y, warn=True)
+    labels: Array = column_or_1d(as_labels(y), warn=True)
     if len(labels) != n_rows:
         raise ValueError(f"X has {n_rows} rows but y has {len(labels)}")
     objects = labels.dtype == object

@@ -1,12 +1,9 @@
-"""How well predicted rankings agree with true ones.
-
-`kendall_tau_scorer` is `kendall_tau` as a `scoring` for cross-validation and searches.
-"""
+"""How well predicted rankings agree with true ones."""
 
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import make_scorer
+from sklearn.pipeline import Pipeline
 
 from prl_rs import _rankings, _targets
 
@@ -18,12 +15,10 @@ def kendall_tau(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float
 
     Both tables have one column a label, and lower is better in both. Labels whose true rank is
     NaN are left out of their row, and so are rows whose true ranks order no pair. A prediction
-    that ties all labels scores 0.
+    that ties all labels scores 0. The columns of two frames match by name.
     """
-    true, predicted = (
-        _rankings.as_matrix(y_true, "y_true")[0],
-        _rankings.as_matrix(y_pred, "y_pred")[0],
-    )
+    true, names = _rankings.as_matrix(y_true, "y_true")
+    predicted = _rankings.aligned(*_rankings.as_matrix(y_pred, "y_pred"), names)
     if true.shape != predicted.shape:
         raise ValueError(f"y_true has shape {true.shape}, but y_pred has {predicted.shape}")
     if (unknown := np.isnan(predicted) & ~np.isnan(true)).any():
@@ -47,4 +42,15 @@ def kendall_tau(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float
     return float(np.average(taus, weights=weights))
 
 
-kendall_tau_scorer = make_scorer(kendall_tau)
+def kendall_tau_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+    """`kendall_tau` as a `scoring` for cross-validation and searches.
+
+    The estimator may be any that predicts ranks. A ranker's labels and `unranked` are obeyed.
+    """
+    predicted, last = estimator.predict(X), estimator
+    while isinstance(last, Pipeline) or hasattr(last, "best_estimator_"):
+        last = last[-1] if isinstance(last, Pipeline) else last.best_estimator_
+    if hasattr(last, "unranked"):
+        labels = [str(label) for label in last.classes_.tolist()]
+        y = _rankings.aligned(*_rankings.checked_ranks(y, last.unranked), labels)
+    return kendall_tau(y, predicted, sample_weight=sample_weight)

@@ -171,7 +171,7 @@ def smoothing(
 
 def double_oracle(game: SubsetGame, *, n_jobs: int | None = None) -> SubsetSolution:
     """An exact equilibrium. It lists each player's subsets, so it refuses all but small games."""
-    mixtures, value = _core.double_oracle(game._for_core(), game._job(n_jobs))
+    mixtures, value = _core.double_oracle(_checked(game)._for_core(), game._job(n_jobs))
     features, rows = ({tuple(subset): p for subset, p in mixture} for mixture in mixtures)
     marginals = [np.zeros(n) for n, _ in game._sides]
     for totals, mixture in zip(marginals, mixtures, strict=True):
@@ -194,7 +194,7 @@ def exploitability(
     ]
     strategies = []
     for player, (marginals, sets) in enumerate(given):
-        (n, size), shares = game._sides[player], np.asarray(marginals, dtype=np.float64)
+        (n, size), shares = _checked(game)._sides[player], np.asarray(marginals, dtype=np.float64)
         if (
             shares.shape != (n,)
             or not np.isclose(shares.sum(), size)
@@ -208,8 +208,14 @@ def exploitability(
     return _core.exploitability(game._for_core(), strategies, game._job(n_jobs))
 
 
+def _checked(game: SubsetGame) -> SubsetGame:
+    if not isinstance(game, SubsetGame):
+        raise TypeError(f"game must be a SubsetGame, got {type(game).__name__}")
+    return game
+
+
 def _samples(game: SubsetGame, n_samples: int) -> int:
-    members = sum(size for _, size in game._sides)
+    members = sum(size for _, size in _checked(game)._sides)
     return _checks.integer("n_samples", n_samples, 2, max(128, _MAX_SAMPLED // (members + 10)))
 
 
@@ -223,6 +229,6 @@ def _play(
 ) -> SubsetSolution:
     steps, seed = _checks.integer("n_iter", n_iter, 1, _MAX_STEPS), _jobs.seed(random_state)
     features, rows = _core.play_subsets(
-        game._for_core(), solver, steps, setting, seed, game._job(n_jobs)
+        _checked(game)._for_core(), solver, steps, setting, seed, game._job(n_jobs)
     )
     return SubsetSolution(np.array(features), np.array(rows))

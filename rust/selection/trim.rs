@@ -22,12 +22,14 @@ pub struct Trimmer<'a> {
 impl Trimmer<'_> {
     /// Which rows lie within `cutoff` deviations of a robust fit, and the features of that fit.
     /// `None` where outliers cannot be told from the rest.
-    pub fn inliers(&self, cutoff: f64) -> Option<(Vec<bool>, Vec<usize>)> {
+    pub fn inliers(mut self, cutoff: f64) -> Option<(Vec<bool>, Vec<usize>)> {
         let Responder { design, blocks, k } = self.responder;
         // With few rows for each coefficient, any three quarters can be fitted well.
-        if KEPT * (design.n_rows as f64) < (3 * (k + 1) * blocks.len()) as f64 {
+        let coefficients = (KEPT * design.n_rows as f64) as usize / (3 * blocks.len());
+        if coefficients < 2 {
             return None;
         }
+        self.responder.k = k.min(coefficients - 1);
         let mut y = vec![0.0; design.n_rows];
         design.columns[design.n_features].add_to(&mut y, 1.0);
         let centres = self.medians(&y);

@@ -39,7 +39,8 @@ class GameSelector(SelectorMixin, BaseEstimator):
         1 with groups, or 0 with an `estimator`.
     outlier_cutoff : in a least-squares regression, rows beyond this many robust deviations are set
         aside before the game. 5 guards better against leverage points, 3 suits flagging rows, and
-        None keeps all.
+        None keeps all. No row is set aside if there are under 8, or if half of y is one value, and
+        three quarters of each group always stay.
     group_coefficients : whether the groups given to `fit` have "shared" or "separate" coefficients.
     n_rounds : rounds of play. None is 40, or 60 with an `estimator`.
     n_jobs : threads for least squares, where None is all; joblib's workers for an `estimator`.
@@ -89,7 +90,9 @@ class GameSelector(SelectorMixin, BaseEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> "GameSelector":
+    def fit(
+        self, X: Any, y: Any, *, groups: Any = None, sample_weight: Any = None
+    ) -> "GameSelector":
         """With `groups`, the row player weighs those, not rows. A failed fit changes nothing."""
         source = Source(X)
         target = inputs.Target.read(y, sample_weight, self._task(), source.n_rows)
@@ -135,7 +138,7 @@ class GameSelector(SelectorMixin, BaseEstimator):
     def transform(self, X: Any) -> Any:
         """The selected columns. A frame stays a frame, with its names and dtypes."""
         check_is_fitted(self)
-        if not nw.dependencies.is_into_dataframe(X):
+        if not (nw.dependencies.is_into_dataframe(X) or nw.dependencies.is_polars_lazyframe(X)):
             return super().transform(X)
         source, names = Source(X), getattr(self, "feature_names_in_", None)
         source.check_columns(None if names is None else names.tolist(), self.n_features_in_)

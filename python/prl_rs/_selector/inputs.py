@@ -1,5 +1,6 @@
 """Checks the data of a selection, and codes it for a least-squares payoff."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,6 +55,8 @@ class Target:
                 )
             if task == "regression" or not (cells.declared or _are_classes(values, weights)):
                 return cls(values, weights, None)
+            if not cells.declared:
+                _warn_unless_codes(np.unique(values[weights > 0]))
         targets = _targets.Targets.read(y, weights, None, n_rows)
         return cls(targets.codes, weights, targets.classes)
 
@@ -68,10 +71,20 @@ def _are_classes(values: Floats, weights: Floats) -> bool:
     return bool(few and (kept % 1 == 0).all())
 
 
+def _warn_unless_codes(levels: Floats) -> None:
+    if len(levels) > 2 and (levels[0] not in (0, 1) or (np.diff(levels) != 1).any()):
+        warnings.warn(
+            f"the target's {len(levels)} values from {levels[0]:g} to {levels[-1]:g} are taken as "
+            "classes; if they are amounts, set the task to regression",
+            UserWarning,
+            stacklevel=4,
+        )
+
+
 def numbers(source: Source) -> Any:
     """X as finite floats; booleans count as 0 and 1, and dates as days."""
     names = source.labels
-    advice = "least squares cannot take that; {} it, or pass an estimator that can"
+    advice = "least squares cannot take that; {} the column, or drop it"
     if source.is_numeric_array:
         matrix = Schema(tuple(Column(name, "number") for name in names), False).finite(source.array)
     else:
@@ -104,7 +117,7 @@ def group_codes(groups: Any, weights: Floats) -> tuple[Array | None, Array]:
     codes = np.zeros(len(weights), dtype=np.uint32)
     if groups is None:
         return None, codes
-    labels = np.asarray(groups)
+    labels = _targets.as_labels(groups)
     if labels.shape != weights.shape:
         raise ValueError(f"groups has shape {labels.shape}, but X has {len(weights)} rows")
     if any(missing := [_cells.is_missing(label) for label in labels.tolist()]):

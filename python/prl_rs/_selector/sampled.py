@@ -91,7 +91,11 @@ class Rows:
         if np.ptp(own) <= 1e-9 * own.max():
             return places
         reach = np.cumsum(own) / own.sum() * len(places) + self.rng.random()
-        return np.repeat(places, np.diff(np.floor(reach).astype(int), prepend=0))
+        repeats = np.diff(np.floor(reach).astype(int), prepend=0)
+        # However light a class is, estimators and scorers need to see it.
+        _, firsts, strata = np.unique(self.strata[places], return_index=True, return_inverse=True)
+        repeats[firsts[np.bincount(strata, repeats) == 0]] = 1
+        return np.repeat(places, repeats)
 
     def record(self, places: Array, losses: Floats, step: float) -> None:
         self.losses[places] += losses
@@ -109,6 +113,8 @@ def select(
     n_jobs: Any,
     verbose: bool,
 ) -> Outcome:
+    if not (scoring is None or isinstance(scoring, str) or callable(scoring)):
+        raise ValueError(f"scoring must be one name or one scorer, got {scoring!r}")
     rng = np.random.default_rng(seed)
     estimator, scorer = _seeded(estimator, rng), check_scoring(estimator, scoring)
     y = target.values if target.classes is None else target.classes[target.values]
@@ -201,9 +207,11 @@ def _refuse_unusable(source: Source, candidates: Array, estimator: Any, y: Array
                 faults[index] = f"{cells.kind} values"
             elif not np.isfinite(np.array(cells.values, dtype=np.float64)).all():
                 faults[index] = "missing values (NaN) or infinities"
+    # Dates alone convert to numbers, but not beside a column of numbers.
+    companion = np.setdiff1d(candidates, list(faults))[:1]
     for index in np.intersect1d(candidates, list(faults)).astype(int):
         try:
-            clone(estimator).fit(source.take(columns=[index]), y)
+            clone(estimator).fit(source.take(columns=[index, *companion]), y)
         except (TypeError, ValueError) as error:
             cause = str(error).splitlines()[0]
             raise ValueError(

@@ -34,7 +34,11 @@ def fetch_mnist(
     images of those digits. The target is the digit.
     """
     stem, count = _PARTS[_checks.choice("subset", subset, tuple(_PARTS))]
-    wanted = range(10) if digits is None else [_checks.integer("digits", d, 0, 9) for d in digits]
+    wanted = (
+        range(10)
+        if digits is None
+        else [_checks.integer("digits", d, 0, 9) for d in np.ravel(digits).tolist()]
+    )
 
     def read(kind: str, *shape: int) -> Array:
         name, parse = f"{stem}-{kind}-idx{len(shape)}-ubyte.gz", partial(_parse, shape=shape)

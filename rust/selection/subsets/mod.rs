@@ -43,7 +43,7 @@ impl Game<'_> {
         let payoff = (self.payoff)(features, rows)?;
         ensure!(
             payoff.abs() <= 1e100,
-            "the payoff of features {features:?} must be finite, got {payoff:e}"
+            "the payoff of features {features:?} must be finite and at most 1e100 in size, got {payoff:e}"
         );
         Ok(payoff)
     }
