@@ -6,10 +6,11 @@ import numpy as np
 from common import header, row
 from prl_rs import PRLClassifier, datasets
 from prl_rs.generators import DecisionPaths, Linear, Polynomial
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MaxAbsScaler
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler
 from sklearn.svm import SVC
 
 from experiments.run import Run, percent, split
@@ -18,7 +19,7 @@ from experiments.run import Run, percent, split
 SETS = {
     "dorothea": (datasets.fetch_dorothea, "all", 1, 300),
     "gisette": (datasets.fetch_gisette, "valid", 1, 150),
-    "madelon": (datasets.fetch_madelon, "all", 2, 50),
+    "madelon": (datasets.fetch_madelon, "all", 2, 300),
 }
 
 
@@ -38,12 +39,14 @@ def run(run: Run) -> None:
     for name, (fetch, subset, degree, epochs) in SETS.items():
         X, y = fetch(subset=run.size(subset, "valid"), return_X_y=True)
         X = X[:, : run.size(None, 300)]
-        svm = make_pipeline(MaxAbsScaler(), SVC(kernel="poly", degree=degree, max_iter=10**6))
+        # Both give columns from 0 to 1, and the first keeps a sparse matrix sparse.
+        scaler = MaxAbsScaler() if sparse.issparse(X) else MinMaxScaler()
+        svm = make_pipeline(scaler, SVC(kernel="poly", degree=degree, max_iter=10**6))
         models: list[Any] = [
             GridSearchCV(svm, {"svc__C": run.size([0.1, 1, 10, 1000], [1])}, cv=3),
             run.forest("accuracy"),
             make_pipeline(
-                MaxAbsScaler(), run.paper(Linear() if degree == 1 else Polynomial(degree), epochs)
+                scaler, run.paper(Linear() if degree == 1 else Polynomial(degree), epochs)
             ),
             run.paper(DecisionPaths(), 100),
             PRLClassifier(random_state=0),

@@ -83,10 +83,13 @@ def run(run: Run) -> None:
         print(f"\n{task}: value {exact.value_:.4f}, {exact.stop_reason_}\n{exact.summary()}")
         if ax is not None:
             for label, model in (
-                ("random, 20 new columns an epoch", run.paper(EQUALITIES, 50, budget=20).fit(X, y)),
+                (
+                    "random, 100 new columns an epoch",
+                    run.paper(EQUALITIES, 50, budget=100).fit(X, y),
+                ),
                 ("guided", exact),
             ):
                 ax.plot(model.history_["epoch"], model.history_["value"], ".-", label=label)
             ax.set(title=task, xlabel="epoch", ylabel="value of the game", ylim=(-0.05, 0.45))
-            ax.legend(loc="lower right")
+            ax.legend(loc="center right")
     run.save(picture, 5)
