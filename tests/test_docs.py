@@ -1,7 +1,14 @@
+import os
 import re
 import runpy
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 ROOT = Path(__file__).parent.parent
@@ -11,8 +18,26 @@ PAGES = {
 EXAMPLES = {name: re.findall(r"```python\n(.*?)```", text, re.S) for name, text in PAGES.items()}
 
 
+@pytest.fixture
+def adult(data_folder, tmp_path):
+    return shutil.copy(data_folder / "tabular/adult.csv.gz", tmp_path)
+
+
+def test_the_readme_commands_print_what_it_shows_and_the_sql_agrees(adult, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    (session,) = re.findall(r"```console\n(.*?)```", PAGES["README.md"], re.S)
+    for command, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", session, re.M):
+        assert subprocess.check_output(command, shell=True, text=True, cwd=tmp_path) == shown
+    with closing(sqlite3.connect(":memory:")) as database:
+        pd.read_csv(adult, na_values="?").to_sql("people", database)
+        scored = pd.read_sql((tmp_path / "income.sql").read_text(), database)
+    assert scored.prediction.equals(pd.read_csv(tmp_path / "scored.csv").prediction)
+
+
 @pytest.mark.parametrize("name", sorted(name for name, blocks in EXAMPLES.items() if blocks))
-def test_the_examples_run_and_print(name, tmp_path, monkeypatch, capsys):
+def test_the_examples_run_and_print(name, request, tmp_path, monkeypatch, capsys):
+    if name == "README.md":
+        request.getfixturevalue("adult")
     monkeypatch.chdir(tmp_path)
     exec("\n".join(EXAMPLES[name]), {})
     assert capsys.readouterr().out
