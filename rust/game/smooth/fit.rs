@@ -287,7 +287,7 @@ impl<'a> Fit<'a> {
         let Arena { generator, directions, watch, .. } = self.arena;
         let (labels, n_columns) = (self.labels(), self.table.n_columns());
         // Among many columns some noise always looks good, so a column must earn its place.
-        let mut surcharges = vec![0.6 * (n_columns as f64 / WIDE as f64).ln().max(0.0); n_columns];
+        let mut surcharges = vec![1.5 * (n_columns as f64 / WIDE as f64).ln().max(0.0); n_columns];
         self.features().flat_map(Feature::columns).for_each(|column| surcharges[column] /= 2.0);
         let found = parallel::map(labels.len(), |k| {
             let label = labels.start + k;
