@@ -18,6 +18,7 @@ from prl_rs import GameSelector, datasets, selection
 from selection_problems import K, correlated, problem, tiny, with_outliers
 from sklearn.covariance import EllipticEnvelope
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.feature_selection import f_classif, f_regression, r_regression
 from sklearn.linear_model import (
     HuberRegressor,
     LinearRegression,
@@ -51,8 +52,16 @@ def lasso(X: np.ndarray, y: np.ndarray, k: int) -> np.ndarray:
 
 
 def max_relevance(X: np.ndarray, y: np.ndarray, k: int) -> np.ndarray:
-    select = mrmr.mrmr_classif if is_classes(y) else mrmr.mrmr_regression
-    return np.array(select(pd.DataFrame(X), pd.Series(y), k, n_jobs=1, show_progress=False))
+    """Its default scores, computed for all columns at once; its own loop takes minutes a set."""
+
+    def relevance(X: pd.DataFrame, y: pd.Series) -> pd.Series:
+        return pd.Series((f_classif if is_classes(y) else f_regression)(X, y)[0])
+
+    def redundancy(target_column: int, features: list[int], X: pd.DataFrame) -> pd.Series:
+        return pd.Series(r_regression(X[features], X[target_column]), features)
+
+    scores = {"relevance": relevance, "redundancy": redundancy, "show_progress": False}
+    return np.array(mrmr.mrmr_regression(pd.DataFrame(X), pd.Series(y), k, **scores))
 
 
 def best_subset(X: np.ndarray, y: np.ndarray, k: int) -> np.ndarray:

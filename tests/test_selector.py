@@ -33,6 +33,23 @@ def chosen(k, X, y, **params):
 
 
 @pytest.mark.parametrize("seed", range(5))
+def test_few_rows_among_many_columns_are_not_taken_for_outliers(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(50, 1000))
+    y = 2 * X[:, 0] + X[:, 1] + rng.normal(size=50)
+    assert GameSelector().fit(X, y).inlier_mask_.all()
+    y[:3] += 60
+    assert np.flatnonzero(~GameSelector().fit(X, y).inlier_mask_).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize(("n_rows", "strength"), [(120, 0.5), (50, 0.125)])
+def test_the_adversary_is_weaker_on_few_rows(data, n_rows, strength):
+    X, y = (part[:n_rows] for part in data)
+    auto, given = (GameSelector(2, adversary=value).fit(X, y) for value in ("auto", strength))
+    assert auto.coef_ == pytest.approx(given.coef_, abs=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(5))
 def test_no_swap_improves_a_plain_response(seed):
     rng = np.random.default_rng(seed)
     X, weights = correlated(60, 14, 0.9, rng), rng.random(60)

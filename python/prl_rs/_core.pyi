@@ -34,7 +34,9 @@ def solve(
 ) -> dict[str, Any]: ...
 def available_cores() -> int: ...
 def select(
-    observations: Any, settings: tuple[int, float, float, float | None, bool, bool, int], job: Job
+    observations: Any,
+    settings: tuple[int, float, float | None, float | None, bool, bool, int],
+    job: Job,
 ) -> dict[str, Any]: ...
 def play_subsets(
     game: Any, solver: str, steps: int, setting: float, seed: int, job: Job

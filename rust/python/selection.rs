@@ -45,7 +45,7 @@ impl ObservationsArg<'_> {
 fn select<'py>(
     py: Python<'py>,
     observations: ObservationsArg<'py>,
-    settings: (usize, f64, f64, Option<f64>, bool, bool, usize),
+    settings: (usize, f64, Option<f64>, Option<f64>, bool, bool, usize),
     job: Job,
 ) -> PyResult<Bound<'py, PyDict>> {
     let (k, hard_share, strength, cutoff, grouped, separate, rounds) = settings;

@@ -6,6 +6,9 @@ use super::rows::{Observations, Rows, Target};
 use super::trim::Trimmer;
 use crate::error::{Result, ensure, reserve};
 
+/// With fewer hard rows than this for each feature, a response to them fits their noise.
+const HARD_ROWS_A_FEATURE: f64 = 10.0;
+
 /// How a selection is made.
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -13,8 +16,9 @@ pub struct Settings {
     pub k: usize,
     /// The share of the rows on which the row player may put all its weight.
     pub hard_share: f64,
-    /// The weight of the row player's choice in the payoff, against the plain mean.
-    pub strength: f64,
+    /// The weight of the row player's choice in the payoff, against the plain mean. `None`
+    /// suits it to the data.
+    pub strength: Option<f64>,
     /// Rows beyond this many deviations are outliers; `None` keeps all.
     pub cutoff: Option<f64>,
     /// Whether the row player weighs groups, not rows.
@@ -65,9 +69,11 @@ pub fn select(observations: Observations, settings: Settings) -> Result<Selectio
     let (inliers, start) = trimmed.unwrap_or((vec![true; mass.len()], Vec::new()));
     let mass = normalised(mass.iter().zip(&inliers).map(|(mass, &kept)| mass * f64::from(kept)));
     let adversary = if settings.grouped {
-        Adversary::of_groups(&mass, &rows.groups, settings.strength)
+        Adversary::of_groups(&mass, &rows.groups, settings.strength.unwrap_or(1.0))
     } else {
-        Adversary::of_rows(&mass, settings.hard_share, settings.strength)
+        let plenty = settings.hard_share * mass.len() as f64 / (HARD_ROWS_A_FEATURE * k as f64);
+        let strength = settings.strength.unwrap_or(0.5 * plenty.min(1.0).powi(2));
+        Adversary::of_rows(&mass, settings.hard_share, strength)
     };
     let outcome = play(responder, &adversary, &start, settings.rounds);
 

@@ -25,11 +25,15 @@ impl Trimmer<'_> {
     pub fn inliers(mut self, cutoff: f64) -> Option<(Vec<bool>, Vec<usize>)> {
         let Responder { design, blocks, k } = self.responder;
         // With few rows for each coefficient, any three quarters can be fitted well.
-        let coefficients = (KEPT * design.n_rows as f64) as usize / (3 * blocks.len());
+        let kept = KEPT * design.n_rows as f64 / blocks.len() as f64;
+        let coefficients = (kept / 3.0) as usize;
         if coefficients < 2 {
             return None;
         }
-        self.responder.k = k.min(coefficients - 1);
+        // The best of p idle columns fits 2 ln p rows' worth of noise. Too many such picks shrink
+        // the residuals, and sound rows then pass for outliers.
+        let affordable = (kept / (2.0 * (design.n_features as f64).ln())) as usize;
+        self.responder.k = k.min(coefficients - 1).min(affordable.max(1));
         let mut y = vec![0.0; design.n_rows];
         design.columns[design.n_features].add_to(&mut y, 1.0);
         let centres = self.medians(&y);

@@ -35,8 +35,9 @@ class GameSelector(SelectorMixin, BaseEstimator):
         booleans and categoricals for classes, and so too whole numbers with two values, or with
         up to 20 that each occur three times on average.
     hard_share : the share of the rows on which the row player may put all its weight.
-    adversary : the weight of the row player's choice in the payoff, from 0 to 1. "auto" is 0.5, or
-        1 with groups, or 0 with an `estimator`.
+    adversary : the weight of the row player's choice in the payoff, from 0 to 1. "auto" is 1 with
+        groups and 0 with an `estimator`. Otherwise it is 0.5, or less if there are under ten hard
+        rows for each of the `k` columns.
     outlier_cutoff : in a least-squares regression, rows beyond this many robust deviations are set
         aside before the game. 5 guards better against leverage points, 3 suits flagging rows, and
         None keeps all. No row is set aside if there are under 8, or if half of y is one value, and
@@ -97,7 +98,7 @@ class GameSelector(SelectorMixin, BaseEstimator):
         source = Source(X)
         target = inputs.Target.read(y, sample_weight, self._task(), source.n_rows)
         names, codes = inputs.group_codes(groups, target.weights)
-        play = self._play(source.n_columns, grouped=bool(codes.any()))
+        play = self._play(source.n_columns)
         seed, cutoff = _jobs.seed(self.random_state), self.outlier_cutoff
         cutoff = None if cutoff is None else _checks.number("outlier_cutoff", cutoff, most=1e100)
         separate = (
@@ -159,16 +160,13 @@ class GameSelector(SelectorMixin, BaseEstimator):
             else "auto"
         )
 
-    def _play(self, n_columns: int, grouped: bool) -> Play:
-        plain = self.estimator is None
-        strength = (
-            (1.0 if grouped else 0.5) * plain if _checks.is_auto(self.adversary) else self.adversary
-        )
-        rounds = (40 if plain else 60) if self.n_rounds is None else self.n_rounds
+    def _play(self, n_columns: int) -> Play:
+        auto = _checks.is_auto(self.adversary)
+        rounds = (40 if self.estimator is None else 60) if self.n_rounds is None else self.n_rounds
         return Play(
             min(_checks.integer("k", self.k, 1), n_columns),
             _checks.number("hard_share", self.hard_share, most=1),
-            _checks.number("adversary", strength, zero=True, most=1),
+            None if auto else _checks.number("adversary", self.adversary, zero=True, most=1),
             _checks.integer("n_rounds", rounds, 1, MAX_ROUNDS),
             _jobs.threads(self.n_jobs),
         )

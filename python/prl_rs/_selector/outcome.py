@@ -10,7 +10,8 @@ from prl_rs._types import Array, Floats
 class Play:
     k: int
     hard_share: float
-    strength: float
+    #: None leaves it to the payoff.
+    strength: float | None
     rounds: int
     threads: int
 

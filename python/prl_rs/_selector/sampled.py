@@ -82,7 +82,8 @@ class Rows:
         fit, held_out = order[turn < n_fit], order[(turn >= n_fit) & (turn < n_fit + n_score)]
         if not len(held_out):
             raise ValueError(f"there are too few rows to hold any out: n_samples = {len(order)}")
-        mixed = (1 - self.play.strength) * self.mass + self.play.strength * self.strategy()
+        strength = self.play.strength or 0.0
+        mixed = (1 - strength) * self.mass + strength * self.strategy()
         return self._resampled(fit, self.mass), self._resampled(held_out, mixed)
 
     def _resampled(self, places: Array, weights: Floats) -> Array:
