@@ -9,6 +9,9 @@
 //! `Σp = 1` last. Most slacks are basic, and their part of the inverse is trivial, so only the
 //! *kernel* is inverted: the basic rows and `v`, against the equations without a basic slack.
 
+use std::cell::OnceCell;
+
+use super::nonzeros::Nonzeros;
 use super::{Support, inverse};
 use crate::kernels::dense;
 use crate::matrix::Matrix;
@@ -43,6 +46,10 @@ pub struct Basis<'a> {
     pub equations: Vec<usize>,
     /// Each unknown's coefficients in all equations: a row-major cache of the rows in play.
     lines: Vec<Vec<f64>>,
+    /// The same, for those lines that are sparse.
+    sparse_lines: Vec<Option<Nonzeros>>,
+    /// Likewise for each column of the matrix, from its first use.
+    sparse_columns: Vec<OnceCell<Option<Nonzeros>>>,
     /// One row an unknown, one entry an equation.
     inverse: Vec<Vec<f64>>,
 }
@@ -60,8 +67,19 @@ impl<'a> Basis<'a> {
         let unit = sorted.get(sorted.len() / 2).copied().unwrap_or(1.0);
         // In a small column the coefficient of `v` is the largest, and sets the scale.
         let scales = sizes.iter().map(|size| 1.0 / size.max(unit)).collect();
-        let (unknowns, equations, lines, inverse) = Default::default();
-        Self { matrix, scales, unit, unknowns, equations, lines, inverse }
+        let (unknowns, equations, lines, sparse_lines, inverse) = Default::default();
+        let sparse_columns = sizes.iter().map(|_| OnceCell::new()).collect();
+        Self {
+            matrix,
+            scales,
+            unit,
+            unknowns,
+            equations,
+            lines,
+            sparse_lines,
+            sparse_columns,
+            inverse,
+        }
     }
 
     /// The number of `v`, which is also the count of all other variables.
@@ -117,6 +135,8 @@ impl<'a> Basis<'a> {
         self.unknowns = pivots.iter().map(|&(row, _)| unknowns[row]).collect();
         self.equations = pivots.iter().map(|&(_, column)| equations[column]).collect();
         self.lines = pivots.iter().map(|&(row, _)| std::mem::take(&mut lines[row])).collect();
+        self.sparse_lines =
+            self.lines.iter().map(|line| Nonzeros::of(line.iter().copied())).collect();
         self.inverse = pivots
             .iter()
             .map(|&(_, column)| pivots.iter().map(|&(row, _)| tableau[row][column]).collect())
@@ -129,7 +149,9 @@ impl<'a> Basis<'a> {
         let kernel_sides: Vec<f64> = self.equations.iter().map(|&j| sides[j]).collect();
         let kernel: Vec<f64> =
             self.inverse.iter().map(|row| dense::dot(row, &kernel_sides)).collect();
-        add_rows(&mut sides, kernel.iter().map(|x| -x), &self.lines);
+        let weights = kernel.iter().zip(&self.sparse_lines);
+        let left: Vec<f64> = weights.map(|(x, line)| add_if_sparse(&mut sides, -x, line)).collect();
+        add_rows(&mut sides, left.into_iter(), &self.lines);
         self.equations.iter().for_each(|&j| sides[j] = 0.0);
         Basics { kernel, slacks: sides }
     }
@@ -167,10 +189,20 @@ impl<'a> Basis<'a> {
         let mut result = Vec::with_capacity(n_rows + n_columns + 1);
         result.resize(n_rows, weights[n_columns]);
         let scaled = self.scales.iter().zip(weights).map(|(scale, weight)| scale * weight);
-        self.matrix.add_columns(&mut result, scaled.enumerate());
+        let left: Vec<(usize, f64)> = scaled
+            .enumerate()
+            .filter(|term| term.1 != 0.0)
+            .map(|(j, weight)| (j, add_if_sparse(&mut result, weight, self.sparse_column(j))))
+            .collect();
+        self.matrix.add_columns(&mut result, left.into_iter());
         result.extend(&weights[..n_columns]);
         result.push(-self.unit * dense::dot(&self.scales, weights));
         result
+    }
+
+    fn sparse_column(&self, column: usize) -> &Option<Nonzeros> {
+        let payoffs = (0..self.matrix.n_rows()).map(|row| self.matrix.get(row, column));
+        self.sparse_columns[column].get_or_init(|| Nonzeros::of(payoffs))
     }
 
     /// By how much `values` miss each equation.
@@ -206,6 +238,7 @@ impl<'a> Basis<'a> {
         if let Some(position) = self.unknowns.iter().position(|&i| i == leaving) {
             self.unknowns.swap_remove(position);
             self.lines.swap_remove(position);
+            self.sparse_lines.swap_remove(position);
             self.inverse.swap_remove(position);
         }
         let freed = self.equation_of(entering);
@@ -216,10 +249,19 @@ impl<'a> Basis<'a> {
             }
         } else {
             self.unknowns.push(entering);
-            self.lines.push(self.line(entering));
+            let line = self.line(entering);
+            self.sparse_lines.push(Nonzeros::of(line.iter().copied()));
+            self.lines.push(line);
             self.inverse.push(row.weights);
         }
     }
+}
+
+/// Returns the weight with which the line is still to be added.
+fn add_if_sparse(sum: &mut [f64], weight: f64, line: &Option<Nonzeros>) -> f64 {
+    let Some(line) = line else { return weight };
+    line.add_to(sum, weight);
+    0.0
 }
 
 fn add_rows(sum: &mut [f64], weights: impl Iterator<Item = f64>, rows: &[Vec<f64>]) {

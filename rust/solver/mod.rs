@@ -6,6 +6,7 @@ pub mod capped;
 pub mod fictitious;
 mod inverse;
 mod multiplicative;
+mod nonzeros;
 mod problem;
 mod ratio;
 mod regret;
