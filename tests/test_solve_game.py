@@ -49,6 +49,16 @@ def test_any_dtype_and_memory_order():
         assert solve_game(form).value == pytest.approx(lp_value(M), abs=1e-12)
 
 
+@pytest.mark.parametrize("whole", [True, False])
+@pytest.mark.parametrize("seed", range(4))
+def test_auto_is_exact_where_sparse_and_dense_lines_mix(seed, whole):
+    rng = np.random.default_rng(seed)
+    M = rng.uniform(-3, 3, (80, 120)) * (rng.random((80, 120)) < rng.uniform(0.03, 0.35, 120))
+    M = M.round() if whole else M
+    s = solve_game(M, tol=1e-12)
+    assert [s.lower, s.upper] == pytest.approx([lp_value(M)] * 2, abs=1e-9)
+
+
 def test_auto_is_exact_and_sparse_on_a_dense_game():
     s = solve_game(np.random.default_rng(2).uniform(-1, 1, (300, 200)))
     assert s.stop_reason == "converged"
