@@ -1,5 +1,6 @@
 """The exact solver beside HiGHS, each on one thread, and every solver's gap against time."""
 
+import argparse
 from functools import partial
 
 import matplotlib.pyplot as plt
@@ -78,9 +79,12 @@ def plot(ax: plt.Axes, name: str, M: np.ndarray, exact: dict[str, tuple[float, f
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sides", nargs="+", type=int, default=[100, 300, 1000, 2000, 3000])
+    sides = parser.parse_args().sides
     figure, axes = plt.subplots(1, 2, figsize=(10, 4), sharey=True, layout="constrained")
     header("game", "value", "ours, s", "gap", *HIGHS, "ratio to the faster")
-    for side in (100, 300, 1000, 2000, 3000):
+    for side in sides:
         M = np.random.default_rng(side).uniform(-1, 1, (side, side))
         points = race(f"dense {side}", M, 1e-6)
         if side == 1000:

@@ -19,7 +19,7 @@ from experiments.run import Run, percent, split
 SETS = {
     "dorothea": (datasets.fetch_dorothea, "all", 1, 300),
     "gisette": (datasets.fetch_gisette, "valid", 1, 150),
-    "madelon": (datasets.fetch_madelon, "all", 2, 300),
+    "madelon": (datasets.fetch_madelon, "all", 2, 50),
 }
 
 

@@ -56,6 +56,11 @@ def svm(run: Run, X: Any, y: Any) -> SVC:
 def run(run: Run) -> None:
     # At the first two levels no rule separates the classes, which is part of the result.
     warnings.filterwarnings("ignore", "the classes were not separated|Solver terminated early")
+    accuracies(run)
+    exact_rules(run)
+
+
+def accuracies(run: Run) -> None:
     header("level", "task", "SVM", "forest", "PRL", "PRL-RF", "best mode", "PRL's lower bound")
     for level in run.size((1, 2, 3), (3,)):
         for task in TASKS:
@@ -76,6 +81,8 @@ def run(run: Run) -> None:
             ]
             row([level, task, *scores, percent(spread), fitted[2].bounds_[0]])
 
+
+def exact_rules(run: Run) -> None:
     picture, axes = figure(2)
     for task, ax in zip(TASKS, (None, *axes), strict=True):
         X, _, y, _ = hands(run, 3, task)
