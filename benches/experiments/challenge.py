@@ -6,11 +6,10 @@ import numpy as np
 from common import header, row
 from prl_rs import PRLClassifier, datasets
 from prl_rs.generators import DecisionPaths, Linear, Polynomial
-from scipy import sparse
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler
+from sklearn.preprocessing import MaxAbsScaler
 from sklearn.svm import SVC
 
 from experiments.run import Run, percent, split
@@ -39,8 +38,7 @@ def run(run: Run) -> None:
     for name, (fetch, subset, degree, epochs) in SETS.items():
         X, y = fetch(subset=run.size(subset, "valid"), return_X_y=True)
         X = X[:, : run.size(None, 300)]
-        # Both give columns from 0 to 1, and the first keeps a sparse matrix sparse.
-        scaler = MaxAbsScaler() if sparse.issparse(X) else MinMaxScaler()
+        scaler = MaxAbsScaler()
         svm = make_pipeline(scaler, SVC(kernel="poly", degree=degree, max_iter=10**6))
         models: list[Any] = [
             GridSearchCV(svm, {"svc__C": run.size([0.1, 1, 10, 1000], [1])}, cv=3),

@@ -91,12 +91,12 @@ def exact_rules(run: Run) -> None:
         if ax is not None:
             for label, model in (
                 (
-                    "random, 100 new columns an epoch",
-                    run.paper(EQUALITIES, 50, budget=100).fit(X, y),
+                    "random",
+                    run.paper(EQUALITIES, 20, budget=100).fit(X, y),
                 ),
                 ("guided", exact),
             ):
                 ax.plot(model.history_["epoch"], model.history_["value"], ".-", label=label)
             ax.set(title=task, xlabel="epoch", ylabel="value of the game", ylim=(-0.05, 0.45))
-            ax.legend(loc="center right")
+            ax.legend(loc="lower right")
     run.save(picture, 5)
