@@ -13,11 +13,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--quick", action="store_true", help="a few epochs on a few rows")
-    parser.add_argument("--images", type=Path, default=IMAGES, help="the folder for figures")
+    parser.add_argument("--images", type=Path, help="another folder for the figures")
     parser.add_argument(
         "--dask", metavar="ADDRESS", help="send the separate fits to this scheduler"
     )
     args = parser.parse_args()
+    # A quick run must not replace the manual's figures.
+    images = args.images or (Path("target/figures") if args.quick else IMAGES)
+    images.mkdir(parents=True, exist_ok=True)
     with contextlib.ExitStack() as stack:
         if args.dask:
             from distributed import Client
@@ -26,5 +29,5 @@ if __name__ == "__main__":
             stack.enter_context(joblib.parallel_config("dask"))
         for name in args.only:
             started = time.perf_counter()
-            PARTS[name](Run(args.quick, args.images))
+            PARTS[name](Run(args.quick, images))
             print(f"\n{name}: {time.perf_counter() - started:.0f} s", flush=True)
