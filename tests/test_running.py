@@ -1,6 +1,7 @@
 """Threads, interruption and progress."""
 
 import _thread
+import signal
 import threading
 
 import numpy as np
@@ -50,10 +51,15 @@ def test_no_time_at_all_still_gives_a_model(boards, margin):
 
 
 def interrupt(call):
+    # A shell starts background jobs with the signal ignored, and these calls would never end.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer can only fire if the call has released the interpreter.
     threading.Timer(0.3, _thread.interrupt_main).start()
-    with pytest.raises(KeyboardInterrupt):
-        call()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            call()
+    finally:
+        signal.signal(signal.SIGINT, inherited)
 
 
 def test_ctrl_c_ends_a_fit_and_leaves_the_last_model(boards):
