@@ -6,6 +6,8 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$root"
+# Builds from the sdist reuse the compiled dependencies.
+export CARGO_TARGET_DIR="$root/target"
 .venv/bin/maturin build --quiet --release --locked --out "$scratch"
 .venv/bin/maturin sdist --out "$scratch"
 cd "$scratch"
