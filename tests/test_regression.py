@@ -357,7 +357,8 @@ def test_the_mean_of_the_folds_is_not_corrected_toward_an_outlier():
     def truth(X):
         return 3 * np.sin(6 * X).sum(axis=1) + 9 * X[:, 0] * X[:, 1]
 
-    rng = np.random.default_rng(1)
+    # With most seeds the plain model is as good as the mean, and is taken instead.
+    rng = np.random.default_rng(3)
     X, new = rng.random((2, 3000, 4))
     y = truth(X) + rng.normal(size=len(X))
     y[0] = 80
@@ -365,3 +366,26 @@ def test_the_mean_of_the_folds_is_not_corrected_toward_an_outlier():
     assert len(model.rules_) > 30
     assert model.predict(X[:1])[0] < 20
     assert model.score(new, truth(new)) > 0.95
+
+
+@pytest.mark.parametrize("n_outliers", [1, 5])
+@pytest.mark.parametrize("seed", range(4))
+def test_outliers_get_no_term_of_their_own(seed, n_outliers):
+    def truth(X):
+        return np.exp(2 * X[:, 0]) + np.sin(6 * X[:, 1])
+
+    rng = np.random.default_rng(seed)
+    X, new = rng.random((2, 3000, 4))
+    y = truth(X) + rng.normal(size=len(X))
+    y[:n_outliers] = 80
+    model = PRLRegressor(max_rules=None).fit(X, y)
+    assert model.predict(X[:n_outliers]).max() < 15
+    assert model.score(new, truth(new)) > 0.94
+
+
+def test_a_small_group_with_a_large_effect_keeps_its_term():
+    rng = np.random.default_rng(0)
+    X = rng.random((3000, 4))
+    X[:, 3] = np.arange(3000) < 12
+    model = PRLRegressor().fit(X, 3 * X[:, 0] + 40 * X[:, 3] + rng.normal(size=3000))
+    assert np.allclose(model.predict(X[:12]) - 3 * X[:12, 0], 40, atol=1.5)

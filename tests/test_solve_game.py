@@ -68,6 +68,16 @@ def test_auto_is_exact_where_sparse_and_dense_lines_mix(seed, whole):
     assert [s.lower, s.upper] == pytest.approx([lp_value(M)] * 2, abs=1e-9)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_auto_is_exact_on_a_sparse_game_with_a_large_support(seed):
+    rng = np.random.default_rng(seed)
+    M = rng.choice([0, 1, -1], (200, 260), p=[0.94, 0.04, 0.02])
+    solution = solve_game(M, tol=1e-10)
+    assert np.count_nonzero(solution.row_strategy) > 40
+    assert solution.upper - solution.lower < 1e-12
+    assert solution.value == pytest.approx(lp_value(M), abs=1e-8)
+
+
 def test_auto_is_exact_and_sparse_on_a_dense_game():
     s = solve_game(np.random.default_rng(2).uniform(-1, 1, (300, 200)))
     assert s.stop_reason == "converged"

@@ -13,6 +13,10 @@ use crate::feature::{Constraints, Feature};
 use crate::runtime::error::Result;
 use crate::runtime::rng::Rng;
 
+/// Finer bins only slow a search for ramps: their ends matter little, and a sharp step moves among
+/// the raw values afterwards.
+const MAX_RAMP_BINS: usize = 48;
+
 /// A feature space, before it has seen the data.
 pub enum Space {
     /// Conjunctions of conditions.
@@ -63,9 +67,10 @@ impl<'a> Mixture<'a> {
                 Space::Rules { degree, relations } => {
                     Box::new(Rules::new(data, degree, relations, is_searched.then_some(max_bins))?)
                 }
-                Space::Ramps { degree } => Box::new(
-                    Rules::new(data, degree, Relations::FREE, Some(max_bins))?.with_ramps(),
-                ),
+                Space::Ramps { degree } => {
+                    let max_bins = Some(max_bins.min(MAX_RAMP_BINS));
+                    Box::new(Rules::new(data, degree, Relations::FREE, max_bins)?.with_ramps())
+                }
                 Space::Polynomial { degree } => Box::new(Polynomial::new(data, degree)?),
                 Space::Paths(ref trees) => Box::new(Paths::new(data, trees)?),
                 Space::Fourier { gamma, width } => {

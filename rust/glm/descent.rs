@@ -11,6 +11,8 @@ const CENTRING_NOISE: f64 = 1e-6;
 pub struct Coordinate {
     pub penalty: Penalty,
     pub weight: f64,
+    /// The farthest that it may move.
+    pub reach: f64,
 }
 
 /// A Newton step.
@@ -18,6 +20,13 @@ pub struct Step {
     /// The change of each weight.
     pub weights: Vec<f64>,
     pub intercept: f64,
+}
+
+impl Step {
+    /// One that moves none of so many weights.
+    pub fn none(n_weights: usize) -> Self {
+        Self { weights: vec![0.0; n_weights], intercept: 0.0 }
+    }
 }
 
 /// A weight that is in use, or worth using.
@@ -41,13 +50,13 @@ pub fn descend<Q: Quadratic>(
     watch: &Watch,
 ) -> Step {
     let total_curvature = quadratic.intercept_curvature();
-    let mut step = Step { weights: vec![0.0; coordinates.len()], intercept: 0.0 };
+    let mut step = Step::none(coordinates.len());
     if bias {
         step.intercept = quadratic.intercept_gradient() / total_curvature;
         quadratic.move_intercept(step.intercept);
     }
     let mut active = Vec::new();
-    for (index, &Coordinate { penalty, weight }) in coordinates.iter().enumerate() {
+    for (index, &Coordinate { penalty, weight, .. }) in coordinates.iter().enumerate() {
         if weight != 0.0 || penalty.soft_threshold(quadratic.gradient(index)) != 0.0 {
             let moments = quadratic.moments(index);
             let mean = if bias { moments.first / total_curvature } else { 0.0 };
@@ -62,11 +71,12 @@ pub fn descend<Q: Quadratic>(
     for _ in 0..Q::MAX_PASSES {
         let mut gain = 0.0;
         for &Active { index, sum, mean, curvature } in &active {
-            let Coordinate { penalty, weight: start } = coordinates[index];
+            let Coordinate { penalty, weight: start, reach } = coordinates[index];
             let weight = start + step.weights[index];
             let gradient = quadratic.gradient(index) + intercept_fall * sum;
             let gradient_at_zero = gradient + curvature * weight;
             let best = penalty.soft_threshold(gradient_at_zero) / (curvature + penalty.l2);
+            let best = best.clamp(start - reach, start + reach);
             let change = best - weight;
             if change != 0.0 {
                 quadratic.move_weight(index, change);

@@ -7,6 +7,7 @@ mod descent;
 mod gram;
 pub mod loss;
 mod model;
+mod own_part;
 mod penalty;
 mod points;
 mod predictor;
@@ -17,6 +18,7 @@ mod sketch;
 mod sums;
 
 pub use model::{Glm, Newton, Term};
+pub use own_part::OwnPart;
 pub use penalty::{Penalty, Price};
 pub use predictor::Predictor;
 pub use prune::Limits;

@@ -300,10 +300,16 @@ impl<'a, S: Sums> Glm<'a, S> {
     fn newton_steps(&self) -> Vec<Step> {
         let predictors = self.predictors();
         let work = self.sums.n_rows() * self.terms.len();
+        // A step that starts late is one that the model cannot do without.
+        let may_be_cut_short = self.watch.stop().is_none();
         parallel::map_sized(self.n_outputs(), work, |output| {
+            if may_be_cut_short && output > 0 && self.watch.stop().is_some() {
+                return Step::none(self.terms.len());
+            }
             let coordinate = |term: &Term| Coordinate {
                 penalty: self.penalty(term, output),
                 weight: term.weights[output],
+                reach: self.sums.outputs().reach,
             };
             let coordinates: Vec<Coordinate> = self.terms.iter().map(coordinate).collect();
             let is_close = self.newton == Newton::Close || self.sums.has_cheap_gram();
@@ -320,7 +326,7 @@ impl<'a, S: Sums> Glm<'a, S> {
         let all = self.predictors();
         let mut gradients = self.sums.gradients(output, &all);
         let is_active = |&index: &usize| {
-            let Coordinate { penalty, weight } = coordinates[index];
+            let Coordinate { penalty, weight, .. } = coordinates[index];
             weight != 0.0 || penalty.soft_threshold(gradients.weights[index]) != 0.0
         };
         let active: Vec<usize> = (0..all.len()).filter(is_active).collect();

@@ -191,9 +191,32 @@ impl Predictor {
         }
     }
 
+    /// [`Self::dot`] for each of `predictors`, which is quicker than one by one.
+    pub fn dot_each(predictors: &[&Self], other: &[f32]) -> Vec<f64> {
+        let masks = predictors.iter().filter_map(|predictor| match &predictor.values {
+            Values::Rule(cover) => Some(cover.words()),
+            Values::Real(_) => None,
+        });
+        let mut of_rules = masked::sum_each(&masks.collect::<Vec<&[u64]>>(), other).into_iter();
+        let dot = |predictor: &&Self| match predictor.values {
+            Values::Rule(_) => of_rules.next().expect("each rule has a sum"),
+            Values::Real(_) => predictor.dot(other),
+        };
+        predictors.iter().map(dot).collect()
+    }
+
     /// With `weights` on the rows.
     pub fn moments(&self, weights: &[f32]) -> Moments {
-        let first = self.dot(weights);
+        self.moments_after(self.dot(weights), weights)
+    }
+
+    /// The same for each of `predictors`.
+    pub fn moments_each(predictors: &[&Self], weights: &[f32]) -> Vec<Moments> {
+        let firsts = predictors.iter().zip(Self::dot_each(predictors, weights));
+        firsts.map(|(predictor, first)| predictor.moments_after(first, weights)).collect()
+    }
+
+    fn moments_after(&self, first: f64, weights: &[f32]) -> Moments {
         let second = match &self.values {
             Values::Rule(_) => first,
             Values::Real(values) => dense::dot_squares(values, weights),

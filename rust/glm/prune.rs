@@ -74,14 +74,14 @@ impl Limits<'_> {
 }
 
 /// Some of one output's weights, and the inverse of their Hessian.
-struct Block {
+pub(super) struct Block {
     output: usize,
     /// The position in the model of each weight's term.
-    terms: Vec<usize>,
+    pub terms: Vec<usize>,
     weights: Vec<f64>,
     /// Each predictor's mean under the curvature; the intercept makes up for it.
-    means: Vec<f64>,
-    inverse: Vec<Vec<f64>>,
+    pub means: Vec<f64>,
+    pub inverse: Vec<Vec<f64>>,
 }
 
 /// Where one weight of a term lies.
@@ -124,7 +124,7 @@ impl<S: Sums> Glm<'_, S> {
     }
 
     /// Rules on the same columns stand in for each other best, so they share a block.
-    fn blocks(&self, output: usize) -> Vec<Block> {
+    pub(super) fn blocks(&self, output: usize) -> Vec<Block> {
         let mut used: Vec<usize> = (0..self.terms.len()).collect();
         used.retain(|&term| self.terms[term].weights[output] != 0.0);
         if used.is_empty() {

@@ -8,6 +8,9 @@ use crate::kernels::{BLOCK, dense};
 use crate::runtime::cancel::checkpoint;
 use crate::runtime::parallel;
 
+/// Predictors that share one pass over the rows.
+const GROUP: usize = 16;
+
 /// A loss and the current score of each row. A clone shares both.
 #[derive(Clone)]
 pub struct RowSums {
@@ -69,14 +72,17 @@ impl RowSums {
         self.loss.curvatures(&self.scored, output)
     }
 
+    /// `sums` takes a few of `predictors` at a time.
     fn of_each<T: Send>(
         &self,
         predictors: &[&Predictor],
-        sum: impl Fn(&Predictor) -> T + Sync + Send,
+        sums: impl Fn(&[&Predictor]) -> Vec<T> + Sync + Send,
     ) -> Vec<T> {
         // Vectors take many rows at a time.
         let work = predictors.len() * self.n_rows() / 8;
-        parallel::map_sized(predictors.len(), work, |index| sum(predictors[index]))
+        let groups: Vec<&[&Predictor]> = predictors.chunks(GROUP).collect();
+        let by_group = parallel::map_sized(groups.len(), work, |index| sums(groups[index]));
+        by_group.into_iter().flatten().collect()
     }
 }
 
@@ -115,7 +121,7 @@ impl Sums for RowSums {
 
     fn gradients(&self, output: usize, predictors: &[&Predictor]) -> Gradients {
         let gradients = self.row_gradients(output);
-        let weights = self.of_each(predictors, |predictor| predictor.dot(&gradients));
+        let weights = self.of_each(predictors, |group| Predictor::dot_each(group, &gradients));
         Gradients { weights, intercept: dense::sum_singles(&gradients) }
     }
 
@@ -128,7 +134,7 @@ impl Sums for RowSums {
         if self.has_cheap_gram() {
             let (sketch, moments) = parallel::both(
                 || Sketch::new(predictors, &curvatures),
-                || self.of_each(predictors, |predictor| predictor.moments(&curvatures)),
+                || self.of_each(predictors, |group| Predictor::moments_each(group, &curvatures)),
             );
             return sketch.gram(&moments, dense::sum_singles(&curvatures));
         }
@@ -136,11 +142,11 @@ impl Sums for RowSums {
         for (index, predictor) in predictors.iter().enumerate() {
             checkpoint();
             let weighted = predictor.times(&curvatures);
-            products.push(predictors[..=index].iter().map(|other| other.dot(&weighted)).collect());
+            products.push(Predictor::dot_each(&predictors[..=index], &weighted));
         }
         Gram {
             total: dense::sum_singles(&curvatures),
-            sums: predictors.iter().map(|predictor| predictor.dot(&curvatures)).collect(),
+            sums: Predictor::dot_each(predictors, &curvatures),
             products,
         }
     }

@@ -73,27 +73,41 @@ fn between_lanes<S: Simd>(simd: S, values: &[f64], low: f64, high: f64, missing:
 
 /// `Σ values[i]` over the mask.
 pub fn sum(mask: &[u64], values: &[f32]) -> f64 {
-    dispatch!(level(), simd => sum_lanes(simd, mask, values))
+    let mut total = [0.0];
+    dispatch!(level(), simd => sum_each_lanes(simd, &[mask], values, &mut total));
+    total[0]
+}
+
+/// The same for each of `masks`. A run of `values` stays in the cache from one mask to the next.
+pub fn sum_each(masks: &[&[u64]], values: &[f32]) -> Vec<f64> {
+    let mut totals = vec![0.0; masks.len()];
+    dispatch!(level(), simd => sum_each_lanes(simd, masks, values, &mut totals));
+    totals
 }
 
 #[inline(always)]
-fn sum_lanes<S: Simd>(simd: S, mask: &[u64], values: &[f32]) -> f64 {
+fn sum_each_lanes<S: Simd>(simd: S, masks: &[&[u64]], values: &[f32], totals: &mut [f64]) {
     // Single precision holds its digits over short runs only.
-    const RUN: usize = 128;
-    let mut total = 0.0;
-    for (mask, values) in mask.chunks(RUN).zip(values.as_chunks::<64>().0.chunks(RUN)) {
-        let mut sums = [f32x16::splat(simd, 0.0); 4];
-        for (&word, chunk) in mask.iter().zip(values) {
-            for (k, part) in chunk.as_chunks::<16>().0.iter().enumerate() {
-                sums[k] += keep(simd, word >> (16 * k), f32x16::load_array_ref(simd, part));
-            }
+    const RUN: usize = 64;
+    for (run, values) in values.as_chunks::<64>().0.chunks(RUN).enumerate() {
+        for (mask, total) in masks.iter().zip(&mut *totals) {
+            *total += sum_of_run(simd, &mask[run * RUN..], values);
         }
-        let lanes = ((sums[0] + sums[1]) + (sums[2] + sums[3])).to_array();
-        let four: [f32; 4] =
-            std::array::from_fn(|k| (lanes[k] + lanes[k + 8]) + (lanes[k + 4] + lanes[k + 12]));
-        total += f64::from((four[0] + four[2]) + (four[1] + four[3]));
     }
-    total
+}
+
+#[inline(always)]
+fn sum_of_run<S: Simd>(simd: S, mask: &[u64], values: &[[f32; 64]]) -> f64 {
+    let mut sums = [f32x16::splat(simd, 0.0); 4];
+    for (&word, chunk) in mask.iter().zip(values) {
+        for (k, part) in chunk.as_chunks::<16>().0.iter().enumerate() {
+            sums[k] += keep(simd, word >> (16 * k), f32x16::load_array_ref(simd, part));
+        }
+    }
+    let lanes = ((sums[0] + sums[1]) + (sums[2] + sums[3])).to_array();
+    let four: [f32; 4] =
+        std::array::from_fn(|k| (lanes[k] + lanes[k + 8]) + (lanes[k + 4] + lanes[k + 12]));
+    f64::from((four[0] + four[2]) + (four[1] + four[3]))
 }
 
 /// The same in double precision, for finite `values` that need no padding.
@@ -163,27 +177,49 @@ pub fn add_each(terms: &[(f64, &[u64])], sums: &mut [f64]) {
 
 #[inline(always)]
 fn add_each_lanes<S: Simd>(simd: S, terms: &[(f64, &[u64])], sums: &mut [f64]) {
-    let (full, rest) = sums.as_chunks_mut::<32>();
-    for (row, sum) in (32 * full.len()..).zip(rest) {
+    let (full, rest) = sums.as_chunks_mut::<64>();
+    for (bit, sum) in rest.iter_mut().enumerate() {
         for (weight, mask) in terms {
-            *sum += weight * (mask[row / 64] >> (row % 64) & 1) as f64;
+            *sum += weight * (mask[full.len()] >> bit & 1) as f64;
         }
     }
-    for (half, chunk) in full.iter_mut().enumerate() {
+    for (word, chunk) in full.iter_mut().enumerate() {
         let parts = chunk.as_chunks_mut::<8>().0;
-        let mut lanes = [f64x8::splat(simd, 0.0); 4];
-        for k in 0..4 {
-            lanes[k] = f64x8::load_array_ref(simd, &parts[k]);
+        if S::f32s::LEN == 16 {
+            add_each_part::<S, 8>(simd, terms, word, 0, parts);
+        } else {
+            // Narrower registers hold only half a word's sums.
+            add_each_part::<S, 4>(simd, terms, word, 0, parts);
+            add_each_part::<S, 4>(simd, terms, word, 4, parts);
         }
-        for &(weight, mask) in terms {
-            let bytes = ((mask[half / 2] >> (32 * (half % 2))) as u32).to_le_bytes();
-            for k in 0..4 {
-                lanes[k] += f64x8::load_array_ref(simd, &DOUBLE_BITS[bytes[k] as usize]) * weight;
-            }
+    }
+}
+
+/// For `N` bytes of one word of the masks, from the byte `first` on.
+#[inline(always)]
+fn add_each_part<S: Simd, const N: usize>(
+    simd: S,
+    terms: &[(f64, &[u64])],
+    word: usize,
+    first: usize,
+    sums: &mut [[f64; 8]],
+) {
+    let mut lanes = [f64x8::splat(simd, 0.0); N];
+    for k in 0..N {
+        lanes[k] = f64x8::load_array_ref(simd, &sums[first + k]);
+    }
+    for &(weight, mask) in terms {
+        for (k, lane) in lanes.iter_mut().enumerate() {
+            let bits = mask[word] >> (8 * (first + k));
+            *lane = if S::f32s::LEN == 16 {
+                mask64x8::from_bitmask(simd, bits).select(*lane + weight, *lane)
+            } else {
+                *lane + f64x8::load_array_ref(simd, &DOUBLE_BITS[bits as u8 as usize]) * weight
+            };
         }
-        for k in 0..4 {
-            lanes[k].store_array(&mut parts[k]);
-        }
+    }
+    for k in 0..N {
+        lanes[k].store_array(&mut sums[first + k]);
     }
 }
 

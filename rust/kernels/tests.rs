@@ -5,7 +5,7 @@ use std::cell::Cell;
 
 use rand::RngExt;
 
-use super::{Level, cross, dense, masked, math, ramp};
+use super::{Level, cross, dense, masked, math, panel, ramp};
 use crate::feature::Ramp;
 use crate::runtime::rng;
 
@@ -99,6 +99,10 @@ fn loops_over_several_masks_equal_scalar_loops() {
         on_every_level(|| {
             let sum: f64 = (0..len).map(|row| share(&first, row) * values[row]).sum();
             assert_eq!(masked::sum_doubles(&first, &values), sum);
+
+            let singles = masked::padded(values.iter().copied());
+            let other: f64 = (0..len).map(|row| share(&second, row) * values[row]).sum();
+            assert_eq!(masked::sum_each(&[&first, &second], &singles), [sum, other]);
 
             let in_both =
                 (0..64 * first.len()).filter(|&row| bit(&first, row) && bit(&second, row));
@@ -217,5 +221,25 @@ fn products_of_ramps_equal_scalar_loops() {
                 }
             });
         }
+    }
+}
+
+#[test]
+fn combinations_in_several_rows_equal_scalar_loops() {
+    for len in LENGTHS {
+        let lines = [reals(len, 1), reals(len, 2), reals(len, 3)];
+        let weights = [[0.5, -1.1, 0.0, 2.3], [1.7, 0.3, -0.9, 1.0], [-2.0, 0.0, 0.1, 0.7]];
+        on_every_level(|| {
+            let starts = [4, 5, 6, 7].map(|seed| reals(len, seed));
+            let mut rows = starts.clone();
+            let sums = rows.each_mut().map(Vec::as_mut_slice);
+            panel::add_combinations(sums, &weights, &lines.each_ref().map(Vec::as_slice));
+            for (r, (row, start)) in rows.iter().zip(&starts).enumerate() {
+                for at in 0..len {
+                    let terms = weights.iter().zip(&lines).map(|(own, line)| own[r] * line[at]);
+                    assert_eq!(row[at], terms.fold(start[at], |sum, term| sum + term));
+                }
+            }
+        });
     }
 }

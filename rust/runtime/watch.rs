@@ -83,6 +83,12 @@ impl Watch {
         Self { start: self.start, limit, latest: Arc::clone(&self.latest) }
     }
 
+    /// A watch on the same clock, whose time is up so many seconds sooner.
+    pub fn sooner(&self, seconds: f64) -> Self {
+        let limit = self.limit.map(|limit| limit.saturating_sub(Duration::from_secs_f64(seconds)));
+        Self { start: self.start, limit, latest: Arc::clone(&self.latest) }
+    }
+
     /// A watch with the same limit, whose reports nobody reads.
     pub fn silent(&self) -> Self {
         Self { start: self.start, limit: self.limit, latest: Arc::default() }

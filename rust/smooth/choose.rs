@@ -103,29 +103,16 @@ pub fn validated<'a>(fit: Fit<'a>, labels: Labels) -> Result<Choice<'a>> {
         follow(on_path, empties, folds, Goal::Validated, cap)?;
     let taught = HeldOut::new(folds, &teachers);
 
-    let trial_watch = watch.share(tuning.stage_time);
-    let trial = fit.watched_by(&trial_watch);
-    let Plain { models: plain_models, held_out: plain, rung } =
-        best_plain(trial, &plan, &teachers)?;
-
-    let has_rules = plain_models.iter().any(|glm| glm.n_used() > 0);
     let price = teachers[0].alpha;
-    let (glm, origin, held_out) = if taught.lead_over(&null).max(plain.lead_over(&null))
-        < tuning.least_lead
-    {
-        (all_rows()?, Origin::Labels, null)
-    } else if has_rules && is_as_good(&plain, &taught, &null, tuning) {
-        (short::merged(fit, &all_rows()?, &plain_models, rung)?, Origin::Labels, plain)
-    } else if fit.settings.max_rules.is_none() {
-        (teacher(fit, &plan, &teachers, &plain_models[0])?, Origin::Mean, taught)
+    let (glm, origin, held_out) = if watch.stop().is_some() && teachers[0].n_used() <= fit.cap() {
+        // With no time to improve on it, the first fold's model has to do.
+        if taught.lead_over(&null) < tuning.least_lead {
+            (all_rows()?, Origin::Labels, null)
+        } else {
+            (all_rows()?.with_mean_of(&teachers[..1]), Origin::Labels, taught)
+        }
     } else {
-        // A teacher that keeps to the cap predicts much as its student does.
-        let held_out = if plan.averages { of_students(trial, &plan, &teachers)? } else { taught };
-        (
-            short::student(fit, &teacher(fit, &plan, &teachers, &plain_models[0])?)?,
-            Origin::Teacher,
-            held_out,
-        )
+        best_kind(fit, &plan, &teachers, taught, null)?
     };
     let unit = glm.sums().outputs().reported_unit;
     let validation = Validation {
@@ -133,6 +120,39 @@ pub fn validated<'a>(fit: Fit<'a>, labels: Labels) -> Result<Choice<'a>> {
         null_loss: unit * without_rules.beside(&held_out).mean(),
     };
     Ok(Choice { glm, origin, price, validation: Some(validation), history, stop })
+}
+
+/// Steps 2 to 4: the model of all rows, and the held-out losses of its kind.
+fn best_kind<'a>(
+    fit: Fit<'a>,
+    plan: &Plan,
+    teachers: &[Glm],
+    taught: HeldOut,
+    null: HeldOut,
+) -> Result<(Glm<'a>, Origin, HeldOut)> {
+    let tuning = fit.tuning();
+    let all_rows = || fit.empty_model(fit.context.data.targets.clone());
+    let trial_watch = fit.context.watch.share(tuning.stage_time);
+    let trial = fit.watched_by(&trial_watch);
+    let Plain { models: plain_models, held_out: plain, rung } = best_plain(trial, plan, teachers)?;
+
+    if taught.lead_over(&null).max(plain.lead_over(&null)) < tuning.least_lead {
+        return Ok((all_rows()?, Origin::Labels, null));
+    }
+    let has_rules = plain_models.iter().any(|glm| glm.n_used() > 0);
+    if has_rules && is_as_good(&plain, &taught, &null, tuning) {
+        let merged = short::merged(fit, &all_rows()?, &plain_models, rung)?;
+        return Ok((merged, Origin::Labels, plain));
+    }
+    let is_capped = fit.settings.max_rules.is_some();
+    // A teacher that keeps to the cap predicts much as its student does.
+    let held_out =
+        if is_capped && plan.averages { of_students(trial, plan, teachers)? } else { taught };
+    let teacher = teacher(fit, plan, teachers, &plain_models[0])?;
+    if is_capped {
+        return Ok((short::student(fit, &teacher)?, Origin::Teacher, held_out));
+    }
+    Ok((teacher, Origin::Mean, held_out))
 }
 
 /// With a handful of cases, the price is a fraction of the noise in a rule's gain.

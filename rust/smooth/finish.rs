@@ -23,12 +23,18 @@ pub struct Finished {
     pub point_size: Option<f64>,
 }
 
-pub fn finish(fit: Fit, choice: Choice, table: &Table, labels: Labels) -> Result<Finished> {
+/// Without `may_refit`, the weights stay those of the rows that were searched.
+pub fn finish(
+    fit: Fit,
+    choice: Choice,
+    table: &Table,
+    labels: Labels,
+    may_refit: bool,
+) -> Result<Finished> {
     let data = fit.context.data;
     let Choice { mut glm, mut origin, .. } = choice;
-    let is_in_time = fit.context.watch.stop().is_none();
-    let shards = fit.settings.shards.as_deref().filter(|_| is_in_time);
-    if (data.is_sample() || shards.is_some()) && is_in_time {
+    let shards = fit.settings.shards.as_deref().filter(|_| may_refit);
+    if (data.is_sample() || shards.is_some()) && may_refit {
         if fit.settings.alpha.is_none() {
             // More rows need less help from the penalty.
             glm.alpha *=

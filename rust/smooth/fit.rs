@@ -65,7 +65,7 @@ impl<'a> Fit<'a> {
 
     /// Whether the rows are so many that the fit must spare its passes over them.
     pub fn is_long(&self) -> bool {
-        self.context.data.n_rows() > self.tuning().long_rows
+        self.tuning().is_long(self.context.data.n_rows())
     }
 
     /// The most rules, of which the required ones are some.
@@ -76,6 +76,18 @@ impl<'a> Fit<'a> {
     /// The same fit, under another time limit.
     pub fn watched_by(self, watch: &'a Watch) -> Self {
         Self { context: Context { watch, ..self.context }, ..self }
+    }
+
+    /// Under a time limit, how long the work after the search will take on so many input rows.
+    pub fn closing_seconds(&self, n_rows: usize) -> Result<f64> {
+        let Context { data, watch, .. } = self.context;
+        if watch.seconds_left().is_none() {
+            return Ok(0.0);
+        }
+        let started = watch.seconds();
+        self.null_model(data.targets.clone())?;
+        let seconds_a_row = (watch.seconds() - started) / data.n_rows() as f64;
+        Ok(self.tuning().closing_time * seconds_a_row * n_rows as f64)
     }
 
     /// The model of `targets` before any search: it has the required features, and no others.

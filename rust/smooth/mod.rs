@@ -5,6 +5,7 @@
 mod choose;
 mod finish;
 mod fit;
+mod flukes;
 mod folds;
 mod held_out;
 mod path;
@@ -118,6 +119,9 @@ pub fn learn(
     let tuning = settings.tuning.for_rows(context.data.n_rows());
     let settings = &SmoothSettings { tuning, ..settings.clone() };
     let fit = Fit::new(context, settings)?;
+    let closing_seconds = fit.closing_seconds(table.n_rows())?;
+    let watch = &context.watch.sooner(closing_seconds);
+    let fit = fit.watched_by(watch);
     ensure!(settings.max_points.is_none() || labels.n_labels == 2, "max_points needs two classes");
     let mut choice = match settings.alpha {
         _ if settings.refit.is_some() => choose::unsearched(fit)?,
@@ -126,9 +130,12 @@ pub fn learn(
     };
     let (history, stop) = (std::mem::take(&mut choice.history), choice.stop);
     let (alpha, validation) = (Some(choice.price), choice.validation);
+    // A refit on all input rows takes at least as long as the closing does.
+    let may_refit = watch.sooner(closing_seconds).stop().is_none();
     let Finished { model, status, shrinkage, point_size } =
-        finish::finish(fit, choice, table, labels)?;
-    let stop = context.watch.stop().unwrap_or(stop);
+        finish::finish(fit, choice, table, labels, may_refit)?;
+    let lacks_rows = !may_refit && (context.data.is_sample() || settings.shards.is_some());
+    let stop = if lacks_rows { Stop::MaxTime } else { watch.stop().unwrap_or(stop) };
 
     let data = context.data;
     let model = model.tidied(data, &settings.required);

@@ -72,18 +72,20 @@ fn plain_demands(fit: Fit, rung: i32) -> Demands {
         dispersion: None,
         epochs: tuning.plain_epochs,
         settles: fit.context.search == Search::Guided,
+        explained: 0.0,
     }
 }
 
 /// `teacher`, plus plain models of its errors: of the `proven` rules first, and then of any. One
 /// price suits most rules, but it shrinks a rare and sure one far more than the evidence warrants.
 pub fn corrected<'a>(fit: Fit<'a>, mut teacher: Glm<'a>, proven: &Glm) -> Result<Glm<'a>> {
-    // Nothing validates a correction, and where the loss has no bound one outlier can prove a rule.
+    // Nothing validates a correction, and where the loss has no bound a few outliers can prove one.
     if let Layout::Number { .. } = teacher.sums().outputs().layout {
         return Ok(teacher);
     }
     let Context { bias, watch, .. } = fit.context;
-    let searched = plain_demands(fit, 0);
+    let explained = teacher.null_loss() - teacher.sums().loss();
+    let searched = Demands { explained, ..plain_demands(fit, 0) };
     let evidence = fit.tuning().proven_evidence;
     let unshrunk = Demands { evidence, epochs: 0, settles: false, ..searched };
     for (start, demands) in [(Some(proven), unshrunk), (None, searched)] {
@@ -109,6 +111,7 @@ pub fn student<'a>(fit: Fit<'a>, teacher: &Glm) -> Result<Glm<'a>> {
         dispersion: Some(loss.dispersion(scored)),
         epochs: tuning.student_epochs,
         settles: false,
+        explained: 0.0,
     };
     shortlist(fit, vec![glm], demands)
 }
@@ -121,6 +124,7 @@ pub fn trimmed<'a>(fit: Fit<'a>, glm: Glm<'a>) -> Result<Glm<'a>> {
         dispersion: Some(fit.null_dispersion),
         epochs: fit.tuning().plain_epochs,
         settles: false,
+        explained: 0.0,
     };
     shortlist(fit, vec![glm], demands)
 }

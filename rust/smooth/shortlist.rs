@@ -4,7 +4,7 @@
 use super::pool::Errand;
 use super::side::Merit;
 use super::twins::twins;
-use super::{Fit, thresholds};
+use super::{Fit, flukes, thresholds};
 use crate::glm::{Glm, Limits, Moments, Newton, Term};
 use crate::kernels::dense;
 use crate::runtime::error::Result;
@@ -25,6 +25,8 @@ pub struct Demands {
     pub epochs: usize,
     /// Whether thresholds move among the raw values; see [`thresholds`].
     pub settles: bool,
+    /// The loss that another model has saved, if this one adds to it. Progress is judged beside both.
+    pub explained: f64,
 }
 
 /// Improves on each of `starts`, which have one price, and returns the cheapest result.
@@ -83,7 +85,11 @@ impl Shortlist<'_> {
         while most_removed > 0 {
             let (before, size) = (self.glm.clone(), self.glm.n_used());
             let twins = twins(&self.glm, self.fit.tuning());
+            let is_late = self.fit.context.watch.stop().is_some();
             let floor = ((size as f64 * share) as usize).max(size.saturating_sub(most_removed));
+            if is_late && size <= cap && twins.is_empty() {
+                return;
+            }
             self.glm.prune(Limits { cap, floor, fee: self.fee, twins: &twins, tried: &tried });
             let n_removed = size - self.glm.n_used();
             if n_removed == 0 {
@@ -148,11 +154,17 @@ impl Game for Shortlist<'_> {
                 self.shorten();
             }
         }
+        // Only labels hold outliers, and only they have a dispersion that is not known beforehand.
+        while self.demands.dispersion.is_none() && flukes::remove_one(self.fit, &mut self.glm) {
+            self.refit();
+            self.shorten();
+        }
 
         let saving =
             self.best.as_ref().map_or(f64::INFINITY, |best| self.cost(best) - self.cost(&self.glm));
         let left = self.glm.objective();
-        let at_stake = left.min(self.glm.null_loss() - left);
+        let explained = self.demands.explained + self.glm.null_loss() - left;
+        let at_stake = left.min(explained);
         let clear = self.fee.max(self.fit.tuning().shortlist_progress * at_stake);
         self.stale = if saving > clear { 0 } else { self.stale + 1 };
         match &self.best {

@@ -63,7 +63,9 @@ tuning! {
     /// Their `newton_steps` and `shortlist_steps`. Each step there is solved closely.
     long_steps: usize = 1,
     /// Their `final_progress`. With many classes the bounds meet long after the weights have settled.
-    long_final_progress: f64 = 0.3,
+    long_final_progress: f64 = 10.0,
+    /// Their `student_epochs`.
+    long_student_epochs: usize = 2,
     /// Their `new_features`.
     long_features: usize = 24,
 
@@ -123,6 +125,9 @@ tuning! {
     clean_allowance: f64 = 1.5,
     /// Under a time limit, a stage may use this share of what is left.
     stage_time: f64 = 0.5,
+    /// The work after the search cannot be cut short. It is given this many times as long as the
+    /// model without rules would take on all input rows.
+    closing_time: f64 = 3.0,
 
     // The teacher.
     /// Up to this many rows times labels, it is the mean of all folds, unless the table is long.
@@ -147,6 +152,10 @@ tuning! {
     plain_ridge: f64 = 1.0,
     /// The evidence that each of its conditions needs, besides the logarithm of the columns.
     plain_evidence: f64 = 3.0,
+    /// For a number, each of its terms rests on at least so many cases' worth of equal pull.
+    least_witnesses: f64 = 4.0,
+    /// That is checked where no other term can stand in for it on fewer cases than this.
+    suspect_cases: f64 = 200.0,
     /// The evidence that moves one of its thresholds off a round number.
     threshold_evidence: f64 = 3.0,
     /// Its thresholds settle if it has at most this many rules. Each move scores all rows anew.
@@ -226,9 +235,14 @@ tuning! {
 }
 
 impl Tuning {
+    /// Whether so many rows make a fit spare its passes over them.
+    pub fn is_long(&self, n_rows: usize) -> bool {
+        n_rows > self.long_rows
+    }
+
     /// With the values that suit a table of this length.
     pub fn for_rows(&self, n_rows: usize) -> Self {
-        if n_rows <= self.long_rows {
+        if !self.is_long(n_rows) {
             return self.clone();
         }
         Self {
@@ -237,6 +251,7 @@ impl Tuning {
             relative_progress: self.long_progress,
             newton_steps: self.long_steps,
             shortlist_steps: self.long_steps,
+            student_epochs: self.long_student_epochs,
             new_features: self.long_features,
             final_progress: self.long_final_progress,
             ..self.clone()

@@ -30,11 +30,13 @@ pub fn solve(problem: &Problem, start: Option<&Support>) -> Result<Solution> {
     let max_pivots = 1000 + 50 * (matrix.n_rows() + matrix.n_columns()) as u64;
     let start = start.filter(|start| !start.rows.is_empty() && !start.columns.is_empty());
     let mut simplex = Simplex::new(&game, &start.cloned().unwrap_or_else(|| pure_start(&game)));
-    let may_guess = start.is_none() && is_dense(game.matrix);
-    let mut stop = simplex.run(if may_guess { TRIAL_PIVOTS } else { max_pivots });
+    let texture = if start.is_none() { Texture::of(game.matrix) } else { None };
+    let mut stop = simplex.run(if texture.is_some() { TRIAL_PIVOTS } else { max_pivots });
     let mut rough = None;
-    if may_guess && stop == Stop::MaxIter {
-        let played = rough.insert(play_roughly(&game)?);
+    if let Some(texture) = texture
+        && stop == Stop::MaxIter
+    {
+        let played = rough.insert(texture.play_roughly(&game)?);
         simplex = Simplex::new(&game, &guess_support(&game, played));
         simplex.n_iter = TRIAL_PIVOTS;
         stop = simplex.run(max_pivots);
@@ -75,29 +77,46 @@ fn pure_start(problem: &Problem) -> Support {
     Support { rows: vec![rows[edge.unwrap_or(rows.len() - 1)]], columns: vec![column] }
 }
 
-/// Whether bytes would keep the shape of the game, and few payoffs are zero. Sparse rule games
-/// have many optimal strategies; regret matching finds their centre, which is far from any vertex.
-fn is_dense(matrix: &Matrix) -> bool {
-    const SAMPLES: u64 = 1024;
-    let (least, most) = matrix.extremes();
-    let mut sample: Vec<f64> = (0..SAMPLES)
-        .map(|k| crate::runtime::rng::mix(0, k) as usize)
-        .map(|at| matrix.get(at % matrix.n_rows(), at / matrix.n_rows() % matrix.n_columns()))
-        .collect();
-    sample.sort_unstable_by(f64::total_cmp);
-    let quartile_range = sample[sample.len() * 3 / 4] - sample[sample.len() / 4];
-    matrix.n_rows().min(matrix.n_columns()) >= 64 && quartile_range * 32.0 > most - least
+/// A kind of game in which rough play is cheap beside pivots. Other rule games are neither.
+#[derive(Clone, Copy)]
+enum Texture {
+    /// Bytes keep the shape of its payoffs.
+    Dense,
+    /// Nearly all its payoffs are zero.
+    Sparse,
 }
 
-/// A pivot's cost grows faster with the side than an iteration's, so a better guess pays more.
-fn rough_iterations(side: u64) -> u64 {
-    100 + side / 16 + (side.saturating_pow(3) / 20_000_000).min(side / 2)
-}
+impl Texture {
+    fn of(matrix: &Matrix) -> Option<Self> {
+        const SAMPLES: usize = 1024;
+        if matrix.n_rows().min(matrix.n_columns()) < 64 {
+            return None;
+        }
+        let mut sample: Vec<f64> = (0..SAMPLES as u64)
+            .map(|k| crate::runtime::rng::mix(0, k) as usize)
+            .map(|at| matrix.get(at % matrix.n_rows(), at / matrix.n_rows() % matrix.n_columns()))
+            .collect();
+        if sample.iter().filter(|&&payoff| payoff != 0.0).count() < SAMPLES / 10 {
+            return Some(Self::Sparse);
+        }
+        sample.sort_unstable_by(f64::total_cmp);
+        let quartile_range = sample[SAMPLES * 3 / 4] - sample[SAMPLES / 4];
+        let (least, most) = matrix.extremes();
+        (quartile_range * 32.0 > most - least).then_some(Self::Dense)
+    }
 
-fn play_roughly(problem: &Problem) -> Result<Solution> {
-    let matrix = problem.matrix;
-    let iterations = rough_iterations(matrix.n_rows().min(matrix.n_columns()) as u64);
-    regret::solve_roughly(&Problem { tol: 0.0, ..*problem }, iterations)
+    /// A pivot's cost grows faster with the side than an iteration's, so a better guess pays more.
+    fn play_roughly(self, problem: &Problem) -> Result<Solution> {
+        let side = problem.matrix.n_rows().min(problem.matrix.n_columns()) as u64;
+        let problem = &Problem { tol: 0.0, ..*problem };
+        match self {
+            Self::Dense => {
+                let more = side / 16 + (side.saturating_pow(3) / 20_000_000).min(side / 2);
+                regret::solve_roughly(problem, 100 + more)
+            }
+            Self::Sparse => Ok(regret::solve_sparse(problem, side)),
+        }
+    }
 }
 
 /// At a solution each line has either probability or a payoff away from the value. Lines are

@@ -1,11 +1,11 @@
 //! Inverts the largest well-conditioned square part of a matrix, by blocked Gauss-Jordan exchange.
 
-use crate::kernels::dense;
+use crate::kernels::{dense, panel};
 use crate::runtime::parallel;
 use crate::runtime::watch::Watch;
 
 /// Pivot rows applied in one pass over the matrix.
-const PANEL: usize = 16;
+const PANEL: usize = 32;
 /// A row whose best pivot is smaller depends on the rows before it.
 const MIN_PIVOT: f64 = 1e-9;
 
@@ -46,7 +46,9 @@ pub fn exchange(rows: &mut [Vec<f64>], watch: &Watch) -> Vec<(usize, usize)> {
             .collect();
         for part in [above, below] {
             parallel::for_chunks(part, 64, |_, rows| {
-                rows.iter_mut().for_each(|row| substitute(row, &applied));
+                let (groups, rest) = rows.as_chunks_mut();
+                groups.iter_mut().for_each(|group| substitute_together(group, &applied));
+                rest.iter_mut().for_each(|row| substitute(row, &applied));
             });
         }
     }
@@ -60,4 +62,16 @@ fn substitute(row: &mut [f64], pivots: &[(usize, &[f64])]) {
         .filter(|term| term.0 != 0.0)
         .collect();
     dense::combine(row, &terms);
+}
+
+fn substitute_together(rows: &mut [Vec<f64>; panel::ROWS], pivots: &[(usize, &[f64])]) {
+    let (mut weights, mut lines) = (Vec::new(), Vec::new());
+    for &(column, pivot_row) in pivots {
+        let own = rows.each_mut().map(|row| std::mem::take(&mut row[column]));
+        if own != [0.0; panel::ROWS] {
+            weights.push(own);
+            lines.push(pivot_row);
+        }
+    }
+    panel::add_combinations(rows.each_mut().map(Vec::as_mut_slice), &weights, &lines);
 }

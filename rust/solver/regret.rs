@@ -1,8 +1,9 @@
 //! Predictive regret matching+ (Farina, Kroer and Sandholm, 2021), alternating, with quadratic
 //! averaging. Its strategies hold exact zeros, so each product reads only the lines in play.
 
+use super::nonzeros::SparseLines;
 use super::problem::normalise;
-use super::rounded::Rounded;
+use super::rounded::{Aim, Rounded};
 use super::{Problem, Solution, capped};
 use crate::kernels::dense;
 use crate::runtime::error::Result;
@@ -70,9 +71,16 @@ pub fn solve_roughly(problem: &Problem, max_iter: u64) -> Result<Solution> {
     let matrix = problem.matrix;
     let by_column = Rounded::new(matrix)?;
     let by_row = by_column.transposed()?;
-    let against_columns = by_row.products(|q| matrix.row_payoffs(q));
-    let against_rows = by_column.products(|p| matrix.column_payoffs(p));
+    let rows_aim = if problem.caps.is_some() { Aim::Many } else { Aim::Least };
+    let against_columns = by_row.products(rows_aim, |q| matrix.row_payoffs(q));
+    let against_rows = by_column.products(Aim::Greatest, |p| matrix.column_payoffs(p));
     Ok(play(problem, max_iter, against_columns, against_rows))
+}
+
+/// The same for a game that is mostly zeros, which its products skip.
+pub fn solve_sparse(problem: &Problem, max_iter: u64) -> Solution {
+    let (by_row, by_column) = SparseLines::of(problem.matrix);
+    play(problem, max_iter, |q| by_column.combination(q), |p| by_row.combination(p))
 }
 
 /// `against_columns` gives each row's payoff, and `against_rows` each column's.

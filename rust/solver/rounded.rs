@@ -8,6 +8,8 @@ use crate::runtime::parallel;
 
 /// One product in this many is taken exactly.
 const EXACT_EVERY: u64 = 48;
+/// One line may rise while the best one falls.
+const REACH: f64 = 2.0;
 /// Lines that one thread takes at a time.
 const LINES: usize = 256;
 
@@ -37,23 +39,31 @@ impl Rounded {
 
     /// A function from a strategy to the payoff of each line. It works from the last strategy whose
     /// payoffs `exactly` gave, so that rounding touches only the change, which shrinks with play.
-    pub fn products(&self, exactly: impl Fn(&[f64]) -> Vec<f64>) -> impl FnMut(&[f64]) -> Vec<f64> {
+    /// Lines that are too far from `aim` to come into play keep their payoffs until the next time.
+    pub fn products(
+        &self,
+        aim: Aim,
+        exactly: impl Fn(&[f64]) -> Vec<f64>,
+    ) -> impl FnMut(&[f64]) -> Vec<f64> {
         let (mut known_strategy, mut known_payoffs, mut count) = (Vec::new(), Vec::new(), 0);
+        let mut is_live = Vec::new();
         move |strategy| {
             if count % EXACT_EVERY == 0 {
-                (known_strategy, known_payoffs) = (strategy.to_vec(), exactly(strategy));
+                let payoffs = exactly(strategy);
+                is_live = aim.live_lines(&known_payoffs, &payoffs);
+                (known_strategy, known_payoffs) = (strategy.to_vec(), payoffs);
             }
             count += 1;
             let mut change = strategy.to_vec();
             dense::add_scaled(&mut change, -1.0, &known_strategy);
             let mut payoffs = known_payoffs.clone();
-            self.add_product(&mut payoffs, &change);
+            self.add_product(&mut payoffs, &change, &is_live);
             payoffs
         }
     }
 
     /// `change` adds up to 0, so the constant in the payoffs does not matter.
-    fn add_product(&self, payoffs: &mut [f64], change: &[f64]) {
+    fn add_product(&self, payoffs: &mut [f64], change: &[f64], is_live: &[bool]) {
         let (least, most) = dense::extremes(change);
         let size = most.max(-least) / f64::from(i16::MAX);
         if size == 0.0 {
@@ -61,10 +71,34 @@ impl Rounded {
         }
         let weights: Vec<i16> = change.iter().map(|share| (share / size) as i16).collect();
         parallel::for_chunks(payoffs, LINES, |first, part| {
-            for (index, payoff) in (first..).zip(part) {
+            for (index, payoff) in (first..).zip(part).filter(|(index, _)| is_live[*index]) {
                 let sum = dense::dot_integers(self.bytes.line(index), &weights);
                 *payoff += self.unit * size * sum as f64;
             }
         });
+    }
+}
+
+/// Which payoffs a player seeks.
+#[derive(Clone, Copy)]
+pub enum Aim {
+    Least,
+    Greatest,
+    /// Under caps, lines far from the least payoff are in play too.
+    Many,
+}
+
+impl Aim {
+    /// The lines that would reach the best of `payoffs` by moving as far as any has since `before`.
+    fn live_lines(self, before: &[f64], payoffs: &[f64]) -> Vec<bool> {
+        let (least, most) = dense::extremes(payoffs);
+        let best = match self {
+            Self::Least if !before.is_empty() => least,
+            Self::Greatest if !before.is_empty() => most,
+            _ => return vec![true; payoffs.len()],
+        };
+        let moves = before.iter().zip(payoffs).map(|(before, now)| (now - before).abs());
+        let reach = REACH * moves.fold(0.0, f64::max);
+        payoffs.iter().map(|payoff| (payoff - best).abs() <= reach).collect()
     }
 }

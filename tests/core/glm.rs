@@ -4,7 +4,7 @@
 use prl_rs::data::{Preference, Table, Targets};
 use prl_rs::feature::{Feature, Signs, Test};
 use prl_rs::glm::loss::LossSetting;
-use prl_rs::glm::{Glm, Limits, Predictor, RowSums, Sums};
+use prl_rs::glm::{Glm, Limits, Predictor, RowSums, Sketch, Sums};
 use prl_rs::runtime::rng;
 use prl_rs::runtime::watch::Watch;
 use rand::RngExt;
@@ -162,6 +162,55 @@ fn pruning_removes_the_term_that_a_refit_misses_least() {
             assert!(costs[removed] <= 1.1 * costs.iter().copied().fold(1.0, f64::min) + 1e-5);
             glm.solve(0.0, 200);
             assert!(guessed - glm.objective() < 1e-3);
+        }
+    }
+}
+
+#[test]
+fn a_terms_own_part_is_unrelated_to_every_other_term() {
+    let (table, watch) = (mixed_table(500, 0), Watch::new(None));
+    let glm = solved(&table, 0, features(), &watch);
+    let curvatures = glm.sums().row_curvatures(0);
+    let parts = glm.own_parts(0);
+    assert_eq!(parts.len(), glm.n_used());
+    for part in &parts {
+        let values = part.values(&glm);
+        let weighted = |row: usize| f64::from(curvatures[row]) * values[row];
+        let square: f64 = table.rows().map(|row| weighted(row) * values[row]).sum();
+        assert!(table.rows().map(weighted).sum::<f64>().abs() < 1e-6);
+        for other in parts.iter().map(|other| other.term) {
+            let mut line = vec![0.0; 500];
+            glm.terms()[other].predictor.add_to(&mut line, 1.0);
+            let product: f64 = table.rows().map(|row| weighted(row) * line[row]).sum();
+            assert!((product / square - f64::from(other == part.term)).abs() < 0.02);
+        }
+    }
+}
+
+#[test]
+fn a_sketch_has_nearly_the_correlations_of_all_rows() {
+    const LONG: usize = 64 * 400;
+    let (table, rng) = (mixed_table(LONG, 0), &mut rng::stream(3, 0));
+    let masses: Vec<f64> = (0..LONG).map(|_| rng.random::<f64>() * 2.0 / LONG as f64).collect();
+    let predictor = |feature| Predictor::new(feature, &table, &masses, true).unwrap().unwrap();
+    let predictors: Vec<Predictor> = features().into_iter().map(predictor).collect();
+    let weights: Vec<f32> = masses.iter().map(|&mass| mass as f32).collect();
+    let sketch = Sketch::new(&Vec::from_iter(&predictors), &weights);
+
+    let centred = |predictor: &Predictor| {
+        let mut line = vec![0.0; LONG];
+        predictor.add_to(&mut line, 1.0);
+        let mean = predictor.dot(&weights) / masses.iter().sum::<f64>();
+        Vec::from_iter(line.iter().map(|value| value - mean))
+    };
+    let lines: Vec<Vec<f64>> = predictors.iter().map(centred).collect();
+    let product = |a: usize, b: usize| -> f64 {
+        table.rows().map(|row| masses[row] * lines[a][row] * lines[b][row]).sum()
+    };
+    for a in 0..lines.len() {
+        for b in 0..a {
+            let exact = product(a, b) / (product(a, a) * product(b, b)).sqrt();
+            assert!((sketch.correlation(a, b) - exact).abs() < 0.04);
         }
     }
 }

@@ -79,10 +79,14 @@ def from_series(series: Any, name: str, categories: Collection[Any] | None = Non
         if zoned:
             series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
         return Cells("instant" if zoned else "date", from_array(series.to_numpy(), name).values)
-    values = series.to_list()
+    declared = dtype in (nw.Categorical, nw.Enum)
+    if declared and series.implementation.is_pandas():
+        # pandas is ten times as slow at listing a categorical directly.
+        values = series.to_native().astype(object).tolist()
+    else:
+        values = series.to_list()
     for row in np.flatnonzero(series.is_null().to_numpy()):
         values[row] = None
-    declared = dtype in (nw.Categorical, nw.Enum)
     order = _order_of_categories(series)
     levels = from_objects(order, name, ()) if order else None
     if declared and _types_of(values) != {str}:

@@ -95,12 +95,14 @@ impl Span {
     /// The sums of the rising ramp and of the falling one. `below[k]` holds those of the first `k`
     /// of `bins`.
     pub fn totals(&self, bins: &[Totals], below: &[Totals]) -> (Totals, Totals) {
-        let (mut rising, mut falling) = (Totals::default(), Totals::default());
+        let (mut rising, mut squares_by_height) = (Totals::default(), 0.0);
         for (bin, &height) in bins[self.first..].iter().zip(&self.heights) {
             rising += bin.times(height);
-            falling += bin.times(1.0 - height);
+            squares_by_height += bin.square * height;
         }
-        let above = below[bins.len()] - below[self.first + self.heights.len()];
-        (rising + above, falling + below[self.first])
+        // The falling ramp is 1 less the rising one, up to the end of the span.
+        let to_end = below[self.first + self.heights.len()];
+        let square = to_end.square - 2.0 * squares_by_height + rising.square;
+        (rising + (below[bins.len()] - to_end), Totals { square, ..to_end - rising })
     }
 }

@@ -45,6 +45,9 @@ const FARTHEST: f64 = 1e6;
 const INEXACT: f64 = 1e-4;
 /// Outputs step side by side, blind to each other, and two rivals would overshoot twofold.
 const RIVAL_DAMPING: f32 = 1.4;
+/// Where a rule makes a label unlikely, a few cases of it ask for a huge step in one weight, and
+/// the steps of all other weights would have to shrink with it.
+const RIVAL_REACH: f64 = 2.0;
 
 /// Which loss to minimise.
 #[derive(Clone, Copy)]
@@ -167,6 +170,8 @@ pub struct Outputs {
     pub prices: Vec<f64>,
     /// The factor on the curvature in a Newton step.
     pub damping: f32,
+    /// The farthest that one step may move a weight.
+    pub reach: f64,
     /// The factor on the ridge penalty.
     pub ridge: f64,
     /// A case with this loss or more is one that the model gets wrong.
@@ -200,6 +205,7 @@ impl Outputs {
             baseline: vec![baseline],
             prices: vec![1.0],
             damping: 1.0,
+            reach: f64::INFINITY,
             ridge: 1.0,
             mistake: if let Layout::Number { .. } = layout { INEXACT } else { LN_2 },
             reported_unit: 1.0,
@@ -210,7 +216,8 @@ impl Outputs {
 
     /// One output a label.
     fn rivals(baseline: Vec<f64>, prices: Vec<f64>) -> Self {
-        Self { baseline, prices, damping: RIVAL_DAMPING, ..Self::single(0.0, Layout::Rivals) }
+        let (damping, reach) = (RIVAL_DAMPING, RIVAL_REACH);
+        Self { baseline, prices, damping, reach, ..Self::single(0.0, Layout::Rivals) }
     }
 }
 
@@ -245,7 +252,15 @@ impl Layout {
             Self::Number { unit } => vec![scores.iter().map(|score| score / unit).collect()],
             Self::Lead => vec![rows().map(|row| row[1] - row[0]).collect()],
             Self::Rivals => {
-                (0..n_labels).map(|label| rows().map(|row| row[label]).collect()).collect()
+                let empty = |_| Vec::with_capacity(scores.len() / n_labels);
+                let mut outputs: Vec<Vec<f64>> = (0..n_labels).map(empty).collect();
+                // A few rows at a time, which stay in the cache from one label to the next.
+                for block in scores.chunks(64 * n_labels) {
+                    for (label, output) in outputs.iter_mut().enumerate() {
+                        output.extend(block.chunks(n_labels).map(|row| row[label]));
+                    }
+                }
+                outputs
             }
         }
     }
