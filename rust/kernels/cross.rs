@@ -1,7 +1,9 @@
 //! Inner products of many columns with many vectors, which is all the heavy work of a least-squares
 //! response.
 
-use fearless_simd::dispatch;
+use std::ops::Range;
+
+use fearless_simd::{Simd, dispatch, f64x8, prelude::*};
 
 use super::level;
 
@@ -11,22 +13,35 @@ const CHUNK: usize = 512;
 
 /// `Σ column[i] · vector[i]` for every pair, column after column. All have the same length.
 pub fn products(columns: &[&[f64]], vectors: &[&[f64]]) -> Vec<f64> {
-    dispatch!(level(), _ => products_in_tiles(columns, vectors))
+    dispatch!(level(), simd => products_lanes(simd, columns, vectors))
 }
 
 #[inline(always)]
-fn products_in_tiles(columns: &[&[f64]], vectors: &[&[f64]]) -> Vec<f64> {
+fn products_lanes<S: Simd>(simd: S, columns: &[&[f64]], vectors: &[&[f64]]) -> Vec<f64> {
+    // Only the widest registers hold the sums of four columns with four vectors.
+    if S::f32s::LEN == 16 {
+        products_in_tiles::<S, 4>(simd, columns, vectors)
+    } else {
+        products_in_tiles::<S, 2>(simd, columns, vectors)
+    }
+}
+
+/// `N` columns at a time.
+#[inline(always)]
+fn products_in_tiles<S: Simd, const N: usize>(
+    simd: S,
+    columns: &[&[f64]],
+    vectors: &[&[f64]],
+) -> Vec<f64> {
     let mut sums = vec![0.0; columns.len() * vectors.len()];
     let len = columns.first().map_or(0, |column| column.len());
     for first in (0..len).step_by(CHUNK) {
         let rows = first..len.min(first + CHUNK);
-        // A tile that hangs over the edge repeats the last line, and drops what that gives.
-        let line = |lines: &[&'_ [f64]], at: usize| at.min(lines.len() - 1);
-        for c in (0..columns.len()).step_by(2) {
-            let pair = [0, 1].map(|k| &columns[line(columns, c + k)][rows.clone()]);
+        for c in (0..columns.len()).step_by(N) {
+            let some = lines_from::<N>(columns, c, &rows);
             for v in (0..vectors.len()).step_by(4) {
-                let four = [0, 1, 2, 3].map(|k| &vectors[line(vectors, v + k)][rows.clone()]);
-                for (a, found) in tile(pair, four).iter().enumerate().take(columns.len() - c) {
+                let found = tile(simd, some, lines_from(vectors, v, &rows));
+                for (a, found) in found.iter().enumerate().take(columns.len() - c) {
                     let cells = &mut sums[(c + a) * vectors.len()..][v..vectors.len()];
                     cells.iter_mut().zip(found).for_each(|(sum, part)| *sum += part);
                 }
@@ -36,25 +51,46 @@ fn products_in_tiles(columns: &[&[f64]], vectors: &[&[f64]]) -> Vec<f64> {
     sums
 }
 
+/// A tile that hangs over the edge repeats the last line, and drops what that gives.
 #[inline(always)]
-fn tile(columns: [&[f64]; 2], vectors: [&[f64]; 4]) -> [[f64; 4]; 2] {
+fn lines_from<'a, const N: usize>(
+    lines: &[&'a [f64]],
+    first: usize,
+    rows: &Range<usize>,
+) -> [&'a [f64]; N] {
+    let mut taken: [&[f64]; N] = [&[]; N];
+    for (at, line) in (first..).zip(&mut taken) {
+        *line = &lines[at.min(lines.len() - 1)][rows.clone()];
+    }
+    taken
+}
+
+#[inline(always)]
+fn tile<S: Simd, const N: usize>(
+    simd: S,
+    columns: [&[f64]; N],
+    vectors: [&[f64]; 4],
+) -> [[f64; 4]; N] {
     let whole = columns[0].len() / LANES;
-    let [x, y] = columns.map(|line| &line.as_chunks::<LANES>().0[..whole]);
-    let [p, q, r, s] = vectors.map(|line| &line.as_chunks::<LANES>().0[..whole]);
-    let mut lanes = [[[0.0; LANES]; 4]; 2];
+    let mut lanes = [[f64x8::splat(simd, 0.0); 4]; N];
     for at in 0..whole {
-        for (lanes, x) in lanes.iter_mut().zip([x[at], y[at]]) {
-            for (lanes, u) in lanes.iter_mut().zip([p[at], q[at], r[at], s[at]]) {
-                *lanes = std::array::from_fn(|lane| lanes[lane] + x[lane] * u[lane]);
+        for a in 0..N {
+            let x = f64x8::load_array_ref(simd, &columns[a].as_chunks::<LANES>().0[at]);
+            for b in 0..4 {
+                lanes[a][b] +=
+                    x * f64x8::load_array_ref(simd, &vectors[b].as_chunks::<LANES>().0[at]);
             }
         }
     }
-    std::array::from_fn(|a| {
-        std::array::from_fn(|b| {
-            let rest = columns[a].iter().zip(vectors[b]).skip(whole * LANES);
-            lanes[a][b].iter().sum::<f64>() + rest.map(|(x, u)| x * u).sum::<f64>()
-        })
-    })
+    let mut sums = [[0.0; 4]; N];
+    for a in 0..N {
+        for b in 0..4 {
+            let rest = columns[a][whole * LANES..].iter().zip(&vectors[b][whole * LANES..]);
+            let in_lanes: f64 = lanes[a][b].to_array().iter().sum();
+            sums[a][b] = in_lanes + rest.map(|(x, u)| x * u).sum::<f64>();
+        }
+    }
+    sums
 }
 
 /// `Σ weights[i] · column[i]²`.
