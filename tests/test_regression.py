@@ -357,7 +357,7 @@ def test_the_mean_of_the_folds_is_not_corrected_toward_an_outlier():
     def truth(X):
         return 3 * np.sin(6 * X).sum(axis=1) + 9 * X[:, 0] * X[:, 1]
 
-    # With most seeds the plain model is as good as the mean, and is taken instead.
+    # With some seeds the plain model is better than the mean, and is taken instead.
     rng = np.random.default_rng(3)
     X, new = rng.random((2, 3000, 4))
     y = truth(X) + rng.normal(size=len(X))

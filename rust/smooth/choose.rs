@@ -12,7 +12,7 @@ use super::held_out::HeldOut;
 use super::path::{Reached, Track, follow, status};
 use super::plan::{Plan, reserve_models};
 use super::schedule::Goal;
-use super::{Fit, Tuning, short};
+use super::{Fit, short};
 use crate::data::Labels;
 use crate::glm::{Glm, Newton, Sums};
 use crate::runtime::error::Result;
@@ -140,7 +140,7 @@ fn best_kind<'a>(
         return Ok((all_rows()?, Origin::Labels, null));
     }
     let has_rules = plain_models.iter().any(|glm| glm.n_used() > 0);
-    if has_rules && is_as_good(&plain, &taught, &null, tuning) {
+    if has_rules && is_as_good(&plain, &taught, &null, fit) {
         let merged = short::merged(fit, &all_rows()?, &plain_models, rung)?;
         return Ok((merged, Origin::Labels, plain));
     }
@@ -217,9 +217,12 @@ fn try_on_folds<'w>(
 
 /// Whether the plain model predicts as well as the teacher. Where there is hardly any noise, their
 /// losses show only how bold each is near a threshold, and their mistakes are compared instead.
-fn is_as_good(plain: &HeldOut, taught: &HeldOut, null: &HeldOut, tuning: &Tuning) -> bool {
+fn is_as_good(plain: &HeldOut, taught: &HeldOut, null: &HeldOut, fit: Fit) -> bool {
+    let tuning = fit.tuning();
+    let is_capped = fit.settings.max_rules.is_some();
+    let allowance = if is_capped { tuning.plain_allowance } else { tuning.uncapped_allowance };
     let is_clean = plain.mistakes().mean() < tuning.clean_share * null.mistakes().mean();
-    taught.lead_over(plain) <= tuning.plain_allowance
+    taught.lead_over(plain) <= allowance
         || (is_clean && taught.mistakes().lead_over(&plain.mistakes()) <= tuning.clean_allowance)
 }
 

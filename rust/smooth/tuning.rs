@@ -119,6 +119,8 @@ tuning! {
     least_lead: f64 = 2.0,
     /// The lead of the teacher up to which the plain model counts as equally good.
     plain_allowance: f64 = 0.5,
+    /// The same without a cap. Only accuracy counts then, so it is the plain model that must lead.
+    uncapped_allowance: f64 = -1.0,
     /// A model is clean if it makes less than this share of the mistakes of the one without rules.
     clean_share: f64 = 0.1,
     /// The teacher's lead in mistakes up to which a clean model counts as equally good.
