@@ -15,11 +15,12 @@ from prl_rs.generators import (
     RandomFourier,
     Rules,
 )
+from prl_rs.rules import column
 from scipy import sparse
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import mean_tweedie_deviance, r2_score
-from sklearn.model_selection import TimeSeriesSplit
+from sklearn.model_selection import TimeSeriesSplit, train_test_split
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 LOSSES = ["squared_error", "huber", "quantile", "poisson", "gamma", "tweedie"]
@@ -389,3 +390,22 @@ def test_a_small_group_with_a_large_effect_keeps_its_term():
     X[:, 3] = np.arange(3000) < 12
     model = PRLRegressor().fit(X, 3 * X[:, 0] + 40 * X[:, 3] + rng.normal(size=3000))
     assert np.allclose(model.predict(X[:12]) - 3 * X[:12, 0], 40, atol=1.5)
+
+
+def test_a_rule_for_rare_events_is_confirmed_on_all_folds():
+    rng = np.random.default_rng(27)
+    X = rng.random((5000, 8))
+    model = PRLRegressor(loss="poisson").fit(X, rng.poisson(np.where(X[:, 0] > 0.7, 0.18, 0.1)))
+    assert [rule.columns for rule in model.rules_] == [(0,)]
+
+
+def test_a_rule_that_every_fold_keeps_is_in_the_model(data_folder):
+    policies = pd.read_csv(data_folder / "counts" / "belgian_mtpl.csv.gz").drop(columns="sex")
+    claims, years = policies.pop("nclaims"), policies.pop("exposure")
+    X, _, y, _, held, _ = train_test_split(
+        policies, claims, years, stratify=claims > 0, random_state=0
+    )
+    known = [column("ageph").ramp(60, 20), column("fuel") == "diesel"]
+    model = PRLRegressor(loss="poisson", max_rules=8, monotonic_cst={"bm": 1}, required_rules=known)
+    model.fit(X, y, offset=np.log(held))
+    assert any("bm" in str(rule) for rule in model.rules_)

@@ -8,6 +8,7 @@
 //! 4. Otherwise **the student** is: the shortest model that imitates the teacher, whose
 //!    predictions hold less noise than the labels do. Without a cap, the teacher itself is.
 
+use super::folds::Fold;
 use super::held_out::HeldOut;
 use super::path::{Reached, Track, follow, status};
 use super::plan::{Plan, reserve_models};
@@ -134,12 +135,19 @@ fn best_kind<'a>(
     let all_rows = || fit.empty_model(fit.context.data.targets.clone());
     let trial_watch = fit.context.watch.share(tuning.stage_time);
     let trial = fit.watched_by(&trial_watch);
-    let Plain { models: plain_models, held_out: plain, rung } = best_plain(trial, plan, teachers)?;
+    let beats_null = |held_out: &HeldOut| held_out.lead_over(&null) >= tuning.least_lead;
+    let mut tried = best_plain(trial, plan.trials(), teachers)?;
+    let is_in_doubt = tried.has_rules() && !beats_null(&tried.held_out) && !beats_null(&taught);
+    // Where events are rare, a few folds are too few to confirm even a true rule.
+    if is_in_doubt && plan.n_trials < plan.folds.len() {
+        tried = best_plain(trial, &plan.folds, teachers)?;
+    }
+    let has_rules = tried.has_rules();
+    let Plain { models: plain_models, held_out: plain, rung } = tried;
 
-    if taught.lead_over(&null).max(plain.lead_over(&null)) < tuning.least_lead {
+    if !beats_null(&taught) && !beats_null(&plain) {
         return Ok((all_rows()?, Origin::Labels, null));
     }
-    let has_rules = plain_models.iter().any(|glm| glm.n_used() > 0);
     if has_rules && is_as_good(&plain, &taught, &null, fit) {
         let merged = short::merged(fit, &all_rows()?, &plain_models, rung)?;
         return Ok((merged, Origin::Labels, plain));
@@ -170,15 +178,21 @@ struct Plain<'a> {
     rung: i32,
 }
 
+impl Plain<'_> {
+    fn has_rules(&self) -> bool {
+        self.models.iter().any(|glm| glm.n_used() > 0)
+    }
+}
+
 /// Those of the strictest rung with the best held-out loss.
-fn best_plain<'a>(fit: Fit<'a>, plan: &Plan, teachers: &[Glm]) -> Result<Plain<'a>> {
-    let mut models = try_on_folds(plan, |index| {
-        let training = &plan.folds[index].training;
+fn best_plain<'a>(fit: Fit<'a>, folds: &[Fold], teachers: &[Glm]) -> Result<Plain<'a>> {
+    let mut models = try_on_folds(folds, |index| {
+        let training = &folds[index].training;
         let share = training.total() / fit.context.data.targets.total();
         let on_fold = Fit { n_cases: share * fit.n_cases, ..fit };
         short::plain(on_fold, &fit.empty_model(training.clone())?, &[&teachers[index]])
     })?;
-    let held_out = HeldOut::new(&plan.folds, &models);
+    let held_out = HeldOut::new(folds, &models);
     let mut best = Plain { models: models.clone(), held_out, rung: 0 };
     for rung in 1..=fit.tuning().last_rung {
         if models.iter().all(|glm| glm.n_used() <= 1) || fit.context.watch.stop().is_some() {
@@ -186,8 +200,8 @@ fn best_plain<'a>(fit: Fit<'a>, plan: &Plan, teachers: &[Glm]) -> Result<Plain<'
         }
         // Each fold counts as all the cases. A short one, as the first in time order is, would
         // otherwise lose its true rules on a rung at which all rows still keep false ones.
-        models = try_on_folds(plan, |index| short::stricter(fit, models[index].clone(), rung))?;
-        let held_out = HeldOut::new(&plan.folds, &models);
+        models = try_on_folds(folds, |index| short::stricter(fit, models[index].clone(), rung))?;
+        let held_out = HeldOut::new(folds, &models);
         let lead = held_out.lead_over(&best.held_out);
         if lead < -fit.tuning().least_lead {
             break;
@@ -200,7 +214,7 @@ fn best_plain<'a>(fit: Fit<'a>, plan: &Plan, teachers: &[Glm]) -> Result<Plain<'
 }
 
 fn of_students(fit: Fit, plan: &Plan, teachers: &[Glm]) -> Result<HeldOut> {
-    let students = try_on_folds(plan, |index| {
+    let students = try_on_folds(plan.trials(), |index| {
         // A student's own loss has predictions for targets, and so cannot judge it.
         let on_labels = fit.empty_model(plan.folds[index].training.clone())?;
         Ok(on_labels.with_mean_of(&[short::student(fit, &teachers[index])?]))
@@ -209,10 +223,10 @@ fn of_students(fit: Fit, plan: &Plan, teachers: &[Glm]) -> Result<HeldOut> {
 }
 
 fn try_on_folds<'w>(
-    plan: &Plan,
+    folds: &[Fold],
     fit_one: impl Fn(usize) -> Result<Glm<'w>> + Sync + Send,
 ) -> Result<Vec<Glm<'w>>> {
-    parallel::map(plan.n_trials, fit_one).into_iter().collect()
+    parallel::map(folds.len(), fit_one).into_iter().collect()
 }
 
 /// Whether the plain model predicts as well as the teacher. Where there is hardly any noise, their

@@ -51,6 +51,11 @@ impl Plan {
         plan.n_trials = plan.n_trials.min(plan.folds.len());
         Ok(plan)
     }
+
+    /// The folds on which the short models are tried.
+    pub fn trials(&self) -> &[Fold] {
+        &self.folds[..self.n_trials]
+    }
 }
 
 /// Asks for about what so many models hold at their peak: targets and scores in several copies,

@@ -24,8 +24,14 @@ pub fn merged<'a>(fit: Fit<'a>, empty: &Glm<'a>, of_folds: &[Glm], rung: i32) ->
     }
     // One search may end with a true rule in pieces, which another finds whole.
     let mut glm = plain(fit, empty, &of_folds.iter().chain([empty]).collect::<Vec<&Glm>>())?;
+    // A rule that just passes a rung in the folds may just fail it here, though validation chose it.
+    let fewest = of_folds.iter().map(Glm::n_used).min().unwrap_or(0);
     for rung in 1..=rung {
-        glm = stricter(fit, glm, rung)?;
+        let shorter = stricter(fit, glm.clone(), rung)?;
+        if shorter.n_used() < fewest {
+            break;
+        }
+        glm = shorter;
     }
     if glm.n_used() <= cap {
         return Ok(glm);

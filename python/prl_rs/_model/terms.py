@@ -167,9 +167,10 @@ class Rule:
     ----------
     weights : ndarray
         What it adds to the score of each class, times its value on the row. A regressor has one
-        score: the prediction, or under a log link its logarithm.
+        score: the prediction, or under a log link its logarithm. With two classes, the weight that
+        a summary shows is the difference of the two.
     support : float
-        The share of the training weight on which it is not 0.
+        The share of the training weight on which it is not 0, which a summary calls coverage.
     precision : float
         The share of that weight which belongs to the class that it favours. For a ranker, the share
         that it gets right of the preferences there on which it takes a side. A row on which a ramp
