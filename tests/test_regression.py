@@ -396,7 +396,7 @@ def test_a_rule_for_rare_events_is_confirmed_on_all_folds():
     rng = np.random.default_rng(27)
     X = rng.random((5000, 8))
     model = PRLRegressor(loss="poisson").fit(X, rng.poisson(np.where(X[:, 0] > 0.7, 0.18, 0.1)))
-    assert [rule.columns for rule in model.rules_] == [(0,)]
+    assert [rule.columns for rule in model.rules_] == [[0]]
 
 
 def test_a_rule_that_every_fold_keeps_is_in_the_model(data_folder):
