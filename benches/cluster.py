@@ -4,6 +4,7 @@ The cluster is on this machine, so its processes share the cores. Memory is read
 """
 
 import argparse
+import resource
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -21,7 +22,9 @@ from scale import megabytes, synthetic
 from sklearn.metrics import log_loss
 
 ROWS_A_FILE = 250_000
-WORKER_LIMIT = "1GB"
+WORKER_BYTES = 10**9
+#: The kernel counts memory that is reserved, such as threads' stacks, as well as what is used.
+CLIENT_BYTES = 2 * 10**9
 #: No fit in memory is tried on more rows.
 MOST_IN_MEMORY = 5_000_000
 
@@ -47,11 +50,13 @@ def on_cluster(paths: list[str], n_workers: int) -> list[Any]:
     cluster = LocalCluster(
         n_workers=n_workers,
         threads_per_worker=1,
-        memory_limit=WORKER_LIMIT,
+        memory_limit=WORKER_BYTES,
         host="127.0.0.1",
         dashboard_address=None,
     )
     with cluster, Client(cluster):
+        # The workers have started by now, so they do not inherit this.
+        resource.setrlimit(resource.RLIMIT_DATA, (CLIENT_BYTES, CLIENT_BYTES))
         before = loopback_megabytes()
         seconds, loss = fitted(dd.read_parquet(paths))
         sent = loopback_megabytes() - before
