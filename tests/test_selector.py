@@ -96,6 +96,13 @@ def test_groups_lower_the_worst_groups_error():
     assert game < plain
 
 
+@pytest.mark.parametrize("seed", range(100, 104))
+def test_with_groups_a_small_lead_brings_no_shrinkage(seed):
+    p = problem("min", seed)
+    selector = GameSelector(K, group_coefficients="separate").fit(p.X, p.y, groups=p.groups)
+    assert selector.shrinkage_ == 0
+
+
 @pytest.mark.parametrize(("name", "rows"), [("hbk", range(10)), ("stackloss", [0, 2, 3, 20])])
 def test_known_outliers_are_flagged(data_folder, name, rows):
     table = pd.read_csv(data_folder / f"selection/{name}.csv")

@@ -146,8 +146,8 @@ impl<'a> Validation<'a> {
         trials.iter().find(is_close).unwrap_or(best).clone()
     }
 
-    /// The lasso, unless a search does better or another shrinkage is `given`. The best of several
-    /// ridges is flattered by its own held-out loss, so a small lead does not count.
+    /// The lasso, or with groups no shrinkage, unless another does better or is `given`. The best
+    /// of several is flattered by its own held-out loss, so a small lead does not count.
     pub fn choose_shrinkage(&mut self, k: usize, given: Option<Shrinkage>) -> Trial {
         let calm = |shrinkage| Choice { k, shrinkage, strength: 0.0 };
         if let Some(shrinkage) = given {
@@ -160,9 +160,15 @@ impl<'a> Validation<'a> {
                 break;
             }
         }
-        let searched = trials.swap_remove(self.best(&trials));
-        let lasso = self.trial(calm(Shrinkage::Lasso));
-        if self.is_worse(&lasso, &searched, CLOSE) { searched } else { lasso }
+        trials.push(self.trial(calm(Shrinkage::Lasso)));
+        let (usual, lead) = match self.reach {
+            Reach::Rows(_) => (trials.len() - 1, CLOSE),
+            // Shrinkage hides the columns that only one group needs.
+            Reach::Groups(_) => (0, CLEAR),
+        };
+        let best = self.best(&trials);
+        let is_beaten = self.is_worse(&trials[usual], &trials[best], lead);
+        trials.swap_remove(if is_beaten { best } else { usual })
     }
 
     /// The row player gets strength only as far as that clearly helps, unless it is `given`.
