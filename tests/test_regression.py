@@ -369,6 +369,14 @@ def test_the_mean_of_the_folds_is_not_corrected_toward_an_outlier():
     assert model.score(new, truth(new)) > 0.95
 
 
+def test_without_a_cap_a_long_table_keeps_the_slow_path(data_folder):
+    X = pd.read_csv(data_folder / "regression/california_housing.csv.gz", na_values="?")
+    y = X.pop("median_house_value")
+    X, X_test, y, y_test = train_test_split(X, y, test_size=0.15, random_state=0)
+    # The quick path of a capped fit reaches 0.81.
+    assert PRLRegressor(max_rules=None).fit(X, y).score(X_test, y_test) > 0.825
+
+
 @pytest.mark.parametrize("n_outliers", [1, 5])
 @pytest.mark.parametrize("seed", range(4))
 def test_outliers_get_no_term_of_their_own(seed, n_outliers):

@@ -7,11 +7,11 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
-from joblib import Parallel, delayed
 from prl_rs import PRLClassifier
 from prl_rs.solvers import FictitiousPlay
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import GridSearchCV, train_test_split
+from sklearn.utils.parallel import Parallel, delayed
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Run:
         return GridSearchCV(forest, self.size(grid, {}), scoring=scoring, cv=3)
 
     def fit_all(self, tasks: Iterable[tuple[Any, Any, Any]]) -> list[Any]:
-        """Fits each (model, X, y), side by side or on a cluster."""
+        """Fits each (model, X, y), side by side or on a cluster, under our warning filters."""
         return Parallel(self.size(-1, 1))(delayed(model.fit)(X, y) for model, X, y in tasks)
 
     def save(self, figure: plt.Figure, number: int) -> None:

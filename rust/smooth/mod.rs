@@ -116,7 +116,7 @@ pub fn learn(
     table: &Table,
     labels: Labels,
 ) -> Result<Learned> {
-    let tuning = settings.tuning.for_rows(context.data.n_rows());
+    let tuning = settings.tuning.for_rows(context.data.n_rows(), settings.max_rules.is_some());
     let settings = &SmoothSettings { tuning, ..settings.clone() };
     let fit = Fit::new(context, settings)?;
     let closing_seconds = fit.closing_seconds(table.n_rows())?;

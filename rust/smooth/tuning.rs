@@ -242,15 +242,16 @@ impl Tuning {
         n_rows > self.long_rows
     }
 
-    /// With the values that suit a table of this length.
-    pub fn for_rows(&self, n_rows: usize) -> Self {
+    /// With the values that suit a table of this length, and a model with or without a cap.
+    pub fn for_rows(&self, n_rows: usize, is_capped: bool) -> Self {
         if !self.is_long(n_rows) {
             return self.clone();
         }
         Self {
             averaged_scores: 0,
-            decay: self.long_decay,
-            relative_progress: self.long_progress,
+            // Without a cap only accuracy counts, and a slow path has time to find more rules.
+            decay: if is_capped { self.long_decay } else { self.decay },
+            relative_progress: if is_capped { self.long_progress } else { self.relative_progress },
             newton_steps: self.long_steps,
             shortlist_steps: self.long_steps,
             student_epochs: self.long_student_epochs,
