@@ -68,6 +68,17 @@ def test_three_true_rules_with_noise_are_not_padded(seed):
     assert 3 <= len(PRLClassifier().fit(*synthetic.noisy_rules(3, 10_000, seed)).rules_) <= 5
 
 
+@pytest.mark.parametrize("seed", range(1, 4))
+@pytest.mark.parametrize("estimator", [PRLClassifier, PRLRegressor])
+def test_a_long_table_shows_two_columns_that_act_only_together(estimator, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(20_000, 60))
+    exactly_one = (X[:, 1] > 0) ^ (X[:, 2] > 0)
+    score = 2 * X[:, 0] + X[:, 3] + 1.5 * exactly_one + rng.logistic(size=len(X))
+    model = estimator().fit(X, score > 0 if estimator is PRLClassifier else score)
+    assert any({1, 2} <= set(rule.columns) for rule in model.rules_)
+
+
 def test_no_two_rules_on_adult_are_twins(data_folder):
     table = pd.read_csv(data_folder / "tabular" / "adult.csv.gz", na_values="?")
     X, y = table.iloc[:, :-1], table.iloc[:, -1]

@@ -243,6 +243,7 @@ impl<'a> MarginGame<'a> {
                 round: self.rng.random::<u16>().into(),
                 in_use: &in_use,
                 constraints,
+                from_every_column: false,
                 thorough,
                 bounds_only: matches!(data.targets, Targets::Pairs { .. }),
                 watch,

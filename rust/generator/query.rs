@@ -96,6 +96,8 @@ pub struct Query<'a> {
     pub round: usize,
     /// Features in use, near which better ones are likely.
     pub in_use: &'a [&'a Feature],
+    /// Whether to try every column as the start of a rule, however little it gains alone.
+    pub from_every_column: bool,
     /// What a feature must keep to.
     pub constraints: &'a Constraints,
     /// Whether to spend more work on a proof that nothing was missed.

@@ -100,7 +100,10 @@ impl Path<'_, '_> {
         let wanted = tuning.new_features.max(size / tuning.features_per_new);
         // A sample that shows nothing more may hide what the model still has room for.
         let is_thorough = self.schedule.is_stalling() && size < self.cap;
-        let errand = Errand { merit: Merit::Price, round, is_thorough };
+        // A long table gets few searches, too few to meet by luck two columns that act only together.
+        // They stand out once the columns that act alone have been fitted.
+        let from_every_column = fit.is_long() && self.schedule.begins_to_stall();
+        let errand = Errand { merit: Merit::Price, round, is_thorough, from_every_column };
         let scores = parallel::map_mut(&mut self.tracks, |track| {
             track.previous = track.glm.clone();
             let features = fit.propose(&track.glm, errand, wanted);

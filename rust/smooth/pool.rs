@@ -30,12 +30,14 @@ pub struct Errand {
     pub round: usize,
     /// Whether to read all rows, however many they are.
     pub is_thorough: bool,
+    /// See [`Query::from_every_column`].
+    pub from_every_column: bool,
 }
 
 impl Fit<'_> {
     /// About `wanted` features that may be worth adding to `glm`.
     pub(super) fn propose(&self, glm: &Glm, errand: Errand, wanted: usize) -> Vec<Feature> {
-        let Errand { merit, round, .. } = errand;
+        let Errand { merit, round, from_every_column, .. } = errand;
         let seed = rng::mix(self.context.seed, round as u64);
         if self.context.search == Search::Random {
             return self.draw(seed);
@@ -52,6 +54,7 @@ impl Fit<'_> {
                 wanted: wanted.div_ceil(glm.n_outputs().isqrt()),
                 round,
                 in_use: &in_use,
+                from_every_column,
                 ..self.query(glm, &side, merit, &surcharges)
             };
             self.context.generator.search(&query, &mut rng::stream(seed, output as u64))
@@ -176,6 +179,7 @@ impl Fit<'_> {
             round: 0,
             in_use: &[],
             constraints: self.context.constraints,
+            from_every_column: false,
             thorough: false,
             bounds_only: false,
             watch: self.context.watch,

@@ -107,6 +107,11 @@ impl<'a> Schedule<'a> {
         self.stale > 0
     }
 
+    /// Whether the last epoch did not clearly help, but the one before it did.
+    pub fn begins_to_stall(&self) -> bool {
+        self.stale == 1
+    }
+
     pub fn is_over(&self) -> bool {
         let is_stale = self.stale >= self.patience;
         match self.goal {

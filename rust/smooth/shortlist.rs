@@ -188,7 +188,12 @@ impl Game for Shortlist<'_> {
         if fit.context.search == Search::Guided && self.demands.epochs > 0 {
             // A sample that shows nothing more may hide what the model still has room for.
             let is_thorough = self.stale > 0 && self.glm.n_used() < self.demands.cap;
-            let errand = Errand { merit: Merit::Saving(self.fee), round: self.round, is_thorough };
+            let errand = Errand {
+                merit: Merit::Saving(self.fee),
+                round: self.round,
+                is_thorough,
+                from_every_column: false,
+            };
             let (mut features, fresh) = parallel::both(
                 || fit.revisions(&self.glm, &self.due(), errand),
                 || fit.propose(&self.glm, errand, tuning.shortlist_features),

@@ -54,6 +54,7 @@ impl Problem {
             round: 0,
             in_use: &[],
             constraints,
+            from_every_column: false,
             thorough: true,
             bounds_only: false,
             watch: &Watch::new(None),

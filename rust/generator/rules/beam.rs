@@ -50,6 +50,9 @@ impl<'a> Beam<'a> {
         let width = if query.thorough { THOROUGH_WIDTH } else { WIDTH };
         let mut seen = HashSet::from([self.root.key()]);
         let mut seeds = self.seeds();
+        if query.from_every_column && degree > 1 && self.bins.columns.len() <= WIDE {
+            seeds.extend(self.seeds_of_unused_columns());
+        }
         let mut level = vec![self.root.clone()];
         let mut found = Found::default();
         for depth in 1..=degree {
@@ -137,6 +140,15 @@ impl<'a> Beam<'a> {
             }
         }
         seeds
+    }
+
+    /// The best first condition on each column that no rule in use reads.
+    fn seeds_of_unused_columns(&self) -> Vec<Node> {
+        let mut taken: HashSet<usize> =
+            self.query.in_use.iter().flat_map(|rule| rule.columns()).collect();
+        let splits = self.ranked_splits(std::slice::from_ref(&self.root), usize::MAX);
+        let firsts = splits.iter().filter(|(_, split)| taken.insert(split.column));
+        firsts.map(|(root, split)| self.child(root, split).0).collect()
     }
 
     /// The `keep` best extensions of each of `nodes`, best first.
