@@ -16,6 +16,8 @@ from sklearn.metrics import log_loss, mean_squared_error
 from tables import with_categories
 
 TEST_ROWS = 20_000
+MOST_ROUNDS = 5
+ENOUGH_SECONDS = 15
 #: The training part and the test part, each as X and y.
 Parts = tuple[tuple[Any, np.ndarray], tuple[Any, np.ndarray]]
 
@@ -61,13 +63,21 @@ LONG = {"2 classes": two_classes, "a number": amounts, "adult": adult}
 LONG |= {f"{count} classes": partial(classes, count) for count in (4, 12, 30)}
 
 
+def best_in_turns(calls: list[Callable[[], Any]]) -> np.ndarray:
+    """The fewest seconds of each call. They take turns, since the machine's pace drifts."""
+    rounds: list[list[float]] = []
+    while len(rounds) < MOST_ROUNDS and np.sum(rounds) < ENOUGH_SECONDS:
+        rounds.append([timed(call)[0] for call in calls])
+    return np.min(rounds, axis=0)
+
+
 def race(name: str, parts: Parts) -> None:
     (X, y), (X_test, y_test) = parts
     is_number = y.dtype.kind == "f"
     ours, peer = (PRLRegressor, LGBMRegressor) if is_number else (PRLClassifier, LGBMClassifier)
-    seconds, losses = [], []
-    for model in (ours(n_jobs=1, random_state=0), peer(n_jobs=1, verbose=-1)):
-        seconds.append(timed(partial(model.fit, X, y))[0])
+    models = ours(n_jobs=1, random_state=0), peer(n_jobs=1, verbose=-1)
+    seconds, losses = best_in_turns([partial(model.fit, X, y) for model in models]), []
+    for model in models:
         if is_number:
             losses.append(mean_squared_error(y_test, model.predict(X_test)))
         else:
@@ -98,7 +108,7 @@ def threads() -> None:
     for name in ("2 classes", "4 classes"):
         train, _ = LONG[name](100_000)
         models = (PRLClassifier(n_jobs=count, random_state=0) for count in (1, 2))
-        one, two = (timed(partial(model.fit, *train), 2)[0] for model in models)
+        one, two = best_in_turns([partial(model.fit, *train) for model in models])
         row([name, one, two, one / two])
 
 
