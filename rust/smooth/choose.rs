@@ -105,8 +105,7 @@ pub fn validated<'a>(fit: Fit<'a>, labels: Labels) -> Result<Choice<'a>> {
     let taught = HeldOut::new(folds, &teachers);
 
     let price = teachers[0].alpha;
-    let (glm, origin, held_out) = if watch.stop().is_some() && teachers[0].n_used() <= fit.cap() {
-        // With no time to improve on it, the first fold's model has to do.
+    let (glm, origin, held_out) = if has_to_do(fit, &teachers[0]) {
         if taught.lead_over(&null) < tuning.least_lead {
             (all_rows()?, Origin::Labels, null)
         } else {
@@ -121,6 +120,12 @@ pub fn validated<'a>(fit: Fit<'a>, labels: Labels) -> Result<Choice<'a>> {
         null_loss: unit * without_rules.beside(&held_out).mean(),
     };
     Ok(Choice { glm, origin, price, validation: Some(validation), history, stop })
+}
+
+/// Whether `glm` keeps to the cap, and there is no time to improve on it. With many classes, a
+/// stage takes seconds even when it starts late.
+fn has_to_do(fit: Fit, glm: &Glm) -> bool {
+    fit.context.watch.stop().is_some() && glm.n_used() <= fit.cap()
 }
 
 /// Steps 2 to 4: the model of all rows, and the held-out losses of its kind.
@@ -149,15 +154,21 @@ fn best_kind<'a>(
         return Ok((all_rows()?, Origin::Labels, null));
     }
     if has_rules && is_as_good(&plain, &taught, &null, fit) {
+        if has_to_do(fit, &plain_models[0]) {
+            return Ok((all_rows()?.with_mean_of(&plain_models[..1]), Origin::Labels, plain));
+        }
         let merged = short::merged(fit, &all_rows()?, &plain_models, rung)?;
         return Ok((merged, Origin::Labels, plain));
+    }
+    if has_to_do(fit, &teachers[0]) {
+        return Ok((all_rows()?.with_mean_of(&teachers[..1]), Origin::Labels, taught));
     }
     let is_capped = fit.settings.max_rules.is_some();
     // A teacher that keeps to the cap predicts much as its student does.
     let held_out =
         if is_capped && plan.averages { of_students(trial, plan, teachers)? } else { taught };
     let teacher = teacher(fit, plan, teachers, &plain_models[0])?;
-    if is_capped {
+    if is_capped && !has_to_do(fit, &teacher) {
         return Ok((short::student(fit, &teacher)?, Origin::Teacher, held_out));
     }
     Ok((teacher, Origin::Mean, held_out))
@@ -249,7 +260,7 @@ fn teacher<'a>(fit: Fit<'a>, plan: &Plan, of_folds: &[Glm], plain: &Glm) -> Resu
     }
     // Each search sees few of the good rules, and the folds' searches are already paid for.
     let mut glm = empty.with_mean_of(&of_folds[..1]);
-    for fold in of_folds {
+    for fold in of_folds.iter().take_while(|_| fit.context.watch.stop().is_none()) {
         let mut track = Track::new(glm);
         fit.admit(&mut track.glm, fold.features().cloned().collect())?;
         track.solve(fit.cap(), tuning.epoch_tol, tuning.newton_steps);

@@ -95,6 +95,9 @@ pub fn corrected<'a>(fit: Fit<'a>, mut teacher: Glm<'a>, proven: &Glm) -> Result
     let evidence = fit.tuning().proven_evidence;
     let unshrunk = Demands { evidence, epochs: 0, settles: false, ..searched };
     for (start, demands) in [(Some(proven), unshrunk), (None, searched)] {
+        if watch.stop().is_some() {
+            break;
+        }
         let empty = Glm::new(teacher.sums().resting_on_scores(), teacher.ridge, bias, watch);
         let correction = plain_within(fit, &empty, &[start.unwrap_or(&empty)], demands)?;
         teacher = teacher.clone().with_sum_of(&[teacher, correction], 1.0);
