@@ -115,7 +115,7 @@ def threads() -> None:
 def time_limit() -> None:
     header("`max_time` with 300 classes", "Seconds")
     train, _ = classes(300, 50_000)
-    for limit in (2, 5, 10):
+    for limit in (2, 5, 8, 11, 14):
         row([limit, timed(partial(PRLClassifier(max_time=limit, n_jobs=1).fit, *train))[0]])
 
 
