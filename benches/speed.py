@@ -76,7 +76,8 @@ def race(name: str, parts: Parts) -> None:
     is_number = y.dtype.kind == "f"
     ours, peer = (PRLRegressor, LGBMRegressor) if is_number else (PRLClassifier, LGBMClassifier)
     models = ours(n_jobs=1, random_state=0), peer(n_jobs=1, verbose=-1)
-    seconds, losses = best_in_turns([partial(model.fit, X, y) for model in models]), []
+    seconds = best_in_turns([partial(model.fit, X, y) for model in models])
+    losses = []
     for model in models:
         if is_number:
             losses.append(mean_squared_error(y_test, model.predict(X_test)))

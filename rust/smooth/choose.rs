@@ -105,11 +105,11 @@ pub fn validated<'a>(fit: Fit<'a>, labels: Labels) -> Result<Choice<'a>> {
     let taught = HeldOut::new(folds, &teachers);
 
     let price = teachers[0].alpha;
-    let (glm, origin, held_out) = if has_to_do(fit, &teachers[0]) {
+    let (glm, origin, held_out) = if is_last_resort(fit, &teachers[0]) {
         if taught.lead_over(&null) < tuning.least_lead {
             (all_rows()?, Origin::Labels, null)
         } else {
-            (all_rows()?.with_mean_of(&teachers[..1]), Origin::Labels, taught)
+            (of_first_fold(fit, &teachers)?, Origin::Labels, taught)
         }
     } else {
         best_kind(fit, &plan, &teachers, taught, null)?
@@ -124,8 +124,13 @@ pub fn validated<'a>(fit: Fit<'a>, labels: Labels) -> Result<Choice<'a>> {
 
 /// Whether `glm` keeps to the cap, and there is no time to improve on it. With many classes, a
 /// stage takes seconds even when it starts late.
-fn has_to_do(fit: Fit, glm: &Glm) -> bool {
+fn is_last_resort(fit: Fit, glm: &Glm) -> bool {
     fit.context.watch.stop().is_some() && glm.n_used() <= fit.cap()
+}
+
+/// The first of the folds' `models`, as a model of all rows.
+fn of_first_fold<'a>(fit: Fit<'a>, models: &[Glm]) -> Result<Glm<'a>> {
+    Ok(fit.empty_model(fit.context.data.targets.clone())?.with_mean_of(&models[..1]))
 }
 
 /// Steps 2 to 4: the model of all rows, and the held-out losses of its kind.
@@ -154,21 +159,21 @@ fn best_kind<'a>(
         return Ok((all_rows()?, Origin::Labels, null));
     }
     if has_rules && is_as_good(&plain, &taught, &null, fit) {
-        if has_to_do(fit, &plain_models[0]) {
-            return Ok((all_rows()?.with_mean_of(&plain_models[..1]), Origin::Labels, plain));
+        if is_last_resort(fit, &plain_models[0]) {
+            return Ok((of_first_fold(fit, &plain_models)?, Origin::Labels, plain));
         }
         let merged = short::merged(fit, &all_rows()?, &plain_models, rung)?;
         return Ok((merged, Origin::Labels, plain));
     }
-    if has_to_do(fit, &teachers[0]) {
-        return Ok((all_rows()?.with_mean_of(&teachers[..1]), Origin::Labels, taught));
+    if is_last_resort(fit, &teachers[0]) {
+        return Ok((of_first_fold(fit, teachers)?, Origin::Labels, taught));
     }
     let is_capped = fit.settings.max_rules.is_some();
     // A teacher that keeps to the cap predicts much as its student does.
     let held_out =
         if is_capped && plan.averages { of_students(trial, plan, teachers)? } else { taught };
     let teacher = teacher(fit, plan, teachers, &plain_models[0])?;
-    if is_capped && !has_to_do(fit, &teacher) {
+    if is_capped && !is_last_resort(fit, &teacher) {
         return Ok((short::student(fit, &teacher)?, Origin::Teacher, held_out));
     }
     Ok((teacher, Origin::Mean, held_out))

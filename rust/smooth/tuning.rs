@@ -56,9 +56,9 @@ tuning! {
     long_rows: usize = 15000,
     /// Most of their searches read a sample of at most this many, or fewer above two classes.
     sampled_rows: usize = 16000,
-    /// Their `decay`. Many rows leave little doubt about the best price.
+    /// Their `decay` under a cap. Many rows leave little doubt about the best price.
     long_decay: f64 = 0.62,
-    /// Their `relative_progress`, since any progress is evident there.
+    /// Their `relative_progress` under a cap, since any progress is evident there.
     long_progress: f64 = 5e-3,
     /// Their `newton_steps` and `shortlist_steps`. Each step there is solved closely.
     long_steps: usize = 1,
