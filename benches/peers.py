@@ -13,6 +13,9 @@ from interpret.glassbox import ExplainableBoostingClassifier, ExplainableBoostin
 from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegressionCV
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from tables import Contender, one_hot, with_categories
 
@@ -29,6 +32,12 @@ def _complexity(model: Any) -> float:
 def _standardised(model: Any) -> Any:
     """The penalties of these peers suit a target of unit variance."""
     return TransformedTargetRegressor(model, transformer=StandardScaler())
+
+
+def _logistic() -> Any:
+    """With the ridge that three folds choose, since a short table may have few events."""
+    search = LogisticRegressionCV(Cs=np.logspace(-3, 1, 9), cv=3, scoring="neg_log_loss")
+    return make_pipeline(SimpleImputer(), StandardScaler(), search)
 
 
 def _rulefit(length: int) -> Any:
@@ -83,6 +92,7 @@ BOOSTED_CLASSIFIERS = {
     "CatBoost": Contender(partial(CatBoostClassifier, **_CATBOOST), one_hot),
     "EBM": Contender(partial(ExplainableBoostingClassifier, **_EBM)),
 }
+LOGISTIC = {"Logistic": Contender(_logistic, one_hot)}
 SHORT_CLASSIFIERS = {
     "FIGS 20": Contender(partial(FIGSClassifier, max_rules=20), one_hot, _complexity),
     "RuleFit 20": Contender(

@@ -18,9 +18,10 @@ def ours(**params: Any) -> Any:
 
 
 if __name__ == "__main__":
-    only = results.options(__doc__).only
+    options = results.options(__doc__)
+    only, tagged = options.only, partial(results.tagged, tag=options.tag)
     models = {f"Ramps {cap}": Contender(ours(max_rules=cap)) for cap in (10, "auto", None)}
-    models |= peers.BOOSTED_REGRESSORS | peers.SHORT_REGRESSORS
+    models = tagged(models) | peers.BOOSTED_REGRESSORS | peers.SHORT_REGRESSORS
     found = results.run(REGRESSION, models, of_suite(REGRESSION), only)
     results.plot(results.report(REGRESSION, found, "R²"), "R²", "r2-against-terms.png")
 
@@ -29,11 +30,11 @@ if __name__ == "__main__":
         exposed_fit=lambda exposure: {"offset": np.log(exposure)},
         exposed_predict=lambda exposure: {"offset": np.zeros(len(exposure))},
     )
-    models = {"Ramps poisson": poisson} | peers.COUNT_MODELS
+    models = tagged({"Ramps poisson": poisson}) | peers.COUNT_MODELS
     for title, tables in ((COUNTS, of_suite(COUNTS)), ("all counts", load(COUNTS, ALL_COUNTS))):
         results.report(title, results.run(title, models, tables, only), "deviance")
 
     models = {"Ramps quantile": Contender(ours(loss="quantile", quantile=0.9), quantile=0.9)}
     tables = [table for table in of_suite(REGRESSION) if table.name in HEAVY_TAILED]
-    found = results.run("quantile", models | peers.QUANTILE_MODELS, tables, only)
+    found = results.run("quantile", tagged(models) | peers.QUANTILE_MODELS, tables, only)
     results.report("quantile", found, "covered")

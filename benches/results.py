@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 STORE = Path(__file__).parent.parent / "target" / "benchmarks"
 SEEDS = range(3)
+LESS_IS_BETTER = ("deviance", "movement")
 
 
 def options(description: str | None) -> argparse.Namespace:
@@ -23,7 +24,17 @@ def options(description: str | None) -> argparse.Namespace:
         metavar="PATTERN",
         help="fit just the models whose name matches; the others keep their last results",
     )
+    parser.add_argument(
+        "--tag",
+        default="",
+        help="keep our results under this name, as for an earlier release on PYTHONPATH; "
+        "later runs show them beside their own",
+    )
     return parser.parse_args()
+
+
+def tagged(contenders: dict[str, Contender], tag: str) -> dict[str, Contender]:
+    return {f"{name} @{tag}" if tag else name: own for name, own in contenders.items()}
 
 
 def run(
@@ -42,9 +53,10 @@ def run(
             path = folder / f"{name}, {table.name}.json"
             if only is None or re.search(only, name):
                 path.write_text(json.dumps([measure(contender, table, seed) for seed in SEEDS]))
-            if path.exists():
-                about = {"model": name, "set": table.name, "tuning": table.is_for_tuning}
-                rows += [about | figures for figures in json.loads(path.read_text())]
+            for stored in [*folder.glob(path.name), *folder.glob(f"{name} @*, {table.name}.json")]:
+                model = stored.name.rpartition(", ")[0]
+                about = {"model": model, "set": table.name, "tuning": table.is_for_tuning}
+                rows += [about | figures for figures in json.loads(stored.read_text())]
     return pd.DataFrame(rows)
 
 
@@ -56,7 +68,24 @@ def report(title: str, results: pd.DataFrame, headline: str) -> pd.DataFrame:
     means[f"{headline}, other sets"] = apart
     print(f"\n{title}: {headline}", by_set.round(2).to_string(), sep="\n")
     print(f"\n{title}: means", means.round(3).to_string(), sep="\n", flush=True)
-    return means
+    _report_worst(results, headline)
+    return means[~means.index.str.contains("@")]
+
+
+def _report_worst(results: pd.DataFrame, headline: str) -> None:
+    """The set and the split on which each model is furthest behind its tagged runs."""
+    splits = results.assign(split=results.groupby(["model", "set"]).cumcount())
+    scores = splits.pivot_table(headline, ["set", "split"], "model")
+    sign = -1 if headline in LESS_IS_BETTER else 1
+    for other in scores.columns[scores.columns.str.contains("@")]:
+        name = other.partition(" @")[0]
+        if name in scores:
+            leads = sign * (scores[name] - scores[other])
+            by_set = leads.groupby("set").mean()
+            print(
+                f"{name} against {other}: worst set {by_set.idxmin()} {by_set.min():+.2f}, "
+                f"worst split {leads.idxmin()[0]} {leads.min():+.2f}"
+            )
 
 
 def plot(means: pd.DataFrame, score: str, file_name: str) -> None:

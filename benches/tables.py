@@ -124,9 +124,10 @@ def fit(contender: Contender, table: Table, X: Any, rows: np.ndarray) -> tuple[A
         return model, time.process_time() - started
 
 
-def trial(contender: Contender, table: Table, seed: int) -> Figures:
-    """Held-out figures, in per cent where they are shares."""
+def trial(contender: Contender, table: Table, seed: int, n_rows: int | None = None) -> Figures:
+    """Held-out figures, in per cent where they are shares. `n_rows` cuts the training rows short."""
     train, test = table.split(seed)
+    train = train[:n_rows]
     X = contender.coding(table.X, train)
     model, seconds = fit(contender, table, X, train)
     X, y = _take(X, test), table.y[test]
@@ -140,7 +141,21 @@ def trial(contender: Contender, table: Table, seed: int) -> Figures:
         figures = _of_quantile(y, model.predict(X), contender.quantile, table.y[train])
     else:
         figures = {"R²": 100 * metrics.r2_score(y, model.predict(X))}
-    return {**figures, "terms": float(contender.n_terms(model)), "seconds": seconds}
+    terms = {"terms": float(contender.n_terms(model))}
+    return {**figures, **terms, **_of_rules(model), "seconds": seconds}
+
+
+def _of_rules(model: Any) -> Figures:
+    """How much there is to read in one of our models. A condition is a column that a rule reads."""
+    if not type(model).__module__.startswith("prl_rs"):
+        return {}
+    lengths = [len(rule.columns) for rule in model.rules_]
+    return {
+        "terms": len(lengths),
+        "conditions": sum(lengths),
+        "joint": sum(length > 1 for length in lengths),
+        "empty": 0 if lengths else 100,
+    }
 
 
 def movement(contender: Contender, table: Table, seed: int) -> Figures:

@@ -1,4 +1,4 @@
-"""Classes: accuracy against length, beside the peers, on tabular/ and tabular_more/."""
+"""Classes: accuracy against length and on few rows, and steadiness, beside the peers."""
 
 from functools import partial
 
@@ -6,7 +6,9 @@ import peers
 import results
 from prl_rs import PRLClassifier
 from prl_rs.generators import Ramps, Rules
-from tables import MORE_CLASSES, TWO_CLASSES, Contender, of_suite
+from tables import MORE_CLASSES, TWO_CLASSES, Contender, movement, of_suite, trial
+
+FIRST_ROWS = (100, 300)
 
 
 def ours(caps: list[int | str | None]) -> dict[str, Contender]:
@@ -19,10 +21,21 @@ def ours(caps: list[int | str | None]) -> dict[str, Contender]:
 
 
 if __name__ == "__main__":
-    only = results.options(__doc__).only
-    models = ours([5, 10, "auto", None]) | peers.BOOSTED_CLASSIFIERS | peers.SHORT_CLASSIFIERS
-    found = results.run(TWO_CLASSES, models, of_suite(TWO_CLASSES), only)
+    options = results.options(__doc__)
+    only, two_classes = options.only, of_suite(TWO_CLASSES)
+    tagged = partial(results.tagged, tag=options.tag)
+
+    models = tagged(ours([5, 10, "auto", None])) | peers.BOOSTED_CLASSIFIERS
+    found = results.run(TWO_CLASSES, models | peers.SHORT_CLASSIFIERS, two_classes, only)
     results.plot(results.report(TWO_CLASSES, found, "AUC"), "AUC", "accuracy-against-rules.png")
-    models = ours(["auto", None]) | {"LightGBM": peers.BOOSTED_CLASSIFIERS["LightGBM"]}
+
+    models = tagged(ours(["auto"])) | peers.LOGISTIC
+    for n_rows in FIRST_ROWS:
+        title, measure = f"first {n_rows} rows", partial(trial, n_rows=n_rows)
+        results.report(title, results.run(title, models, two_classes, only, measure), "AUC")
+    found = results.run("movement", models, two_classes, only, movement)
+    results.report("movement", found, "movement")
+
+    models = tagged(ours(["auto", None])) | {"LightGBM": peers.BOOSTED_CLASSIFIERS["LightGBM"]}
     found = results.run(MORE_CLASSES, models, of_suite(MORE_CLASSES), only)
     results.report(MORE_CLASSES, found, "accuracy")
