@@ -1,6 +1,7 @@
-"""Tables whose truth is known: pure noise, and a few true rules."""
+"""Tables whose truth is known: pure noise, a few true rules, and a sum of curves."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -45,3 +46,24 @@ def clean_rules(n_rules: int, n_rows: int, seed: int) -> tuple[pd.DataFrame, np.
     """Whether any rule holds. Every one is needed, which a weighted sum would not ensure."""
     X, values, _ = true_rules(n_rules, n_rows, seed)
     return X, values.any(axis=1)
+
+
+def additive_score(n_rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Two lines, a bend, a wave, a step and five levels, among twelve columns that correlate."""
+    rng = np.random.default_rng(seed)
+    numbers = rng.normal(size=(n_rows, 11)) + 0.5 * rng.normal(size=(n_rows, 1))
+    X = pd.DataFrame(numbers).add_prefix("x")
+    level = rng.integers(0, 5, n_rows)
+    X["job"] = np.array(list("abcde"))[level]
+    curves = X.x0 - 0.6 * X.x1 + 0.7 * X.x2.abs() + 0.6 * np.sin(2 * X.x3) + 0.8 * (X.x4 > 0.5)
+    score = curves.to_numpy() + rng.normal(0, 0.5, 5)[level]
+    return X, score - score.mean() + rng.logistic(size=n_rows)
+
+
+def additive(n_rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
+    X, score = additive_score(n_rows, seed)
+    return X, score > 0
+
+
+def joint_rules(model: Any) -> list[str]:
+    return [str(rule) for rule in model.rules_ if len(set(rule.columns)) > 1]

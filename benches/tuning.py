@@ -1,7 +1,7 @@
-"""What a change to the tuning values of rust/smooth/tuning.rs does, without a new build.
+"""What a change to the tuning values of rust/fit/tuning.rs does, without a new build.
 
 It reads only synthetic tables and the sets that are for tuning, on splits that no other benchmark
-uses. For example: python benches/tuning.py rules "" "ridge=1.5" "folds=3 overshoot=0"
+uses. For example: python benches/tuning.py rules "" "fee=2" "pooling=2 most_knots=16"
 """
 
 import argparse
@@ -23,13 +23,15 @@ from tables import MORE_CLASSES, REGRESSION, TWO_CLASSES, Contender
 FIRST_SEED = 100
 
 
-def on_tables(suite: str, estimator: Any, n_seeds: int, **params: Any) -> pd.DataFrame:
+def on_tables(
+    suite: str, estimator: Any, n_seeds: int, measure: Any = tables.trial, **params: Any
+) -> pd.DataFrame:
     contender = Contender(partial(estimator, n_jobs=1, random_state=0, **params))
     figures = {}
     for table in tables.of_suite(suite):
         if table.is_for_tuning:
             seeds = range(FIRST_SEED, FIRST_SEED + n_seeds)
-            trials = [tables.trial(contender, table, seed) for seed in seeds]
+            trials = [measure(contender, table, seed) for seed in seeds]
             figures[table.name] = pd.DataFrame(trials).mean()
     return pd.DataFrame(figures).T
 
@@ -48,6 +50,8 @@ def on_truths(n_seeds: int, **params: Any) -> pd.DataFrame:
         for make, spare in ((synthetic.noisy_rules, 2), (synthetic.clean_rules, 0)):
             extra = [length(*make(2 + seed % 4, n_rows, seed)) - 2 - seed % 4 for seed in seeds]
             shares[f"{make.__name__}, {n_rows}"] = np.mean([0 <= k <= spare for k in extra])
+        fits = (PRLClassifier(n_jobs=1).fit(*synthetic.additive(n_rows, seed)) for seed in seeds)
+        shares[f"additive, {n_rows}"] = np.mean([not synthetic.joint_rules(fit) for fit in fits])
     return 100 * pd.DataFrame({"right": shares})
 
 
@@ -69,9 +73,19 @@ def on_rankings(n_seeds: int, **params: Any) -> pd.DataFrame:
     return pd.DataFrame(figures).T
 
 
+def _first_rows(n_rows: int) -> Any:
+    return partial(tables.trial, n_rows=n_rows)
+
+
 TRIALS: dict[str, Callable[..., pd.DataFrame]] = {
     "rules": partial(on_tables, TWO_CLASSES, PRLClassifier),
     "ramps": partial(on_tables, TWO_CLASSES, PRLClassifier, generator=Ramps()),
+    "100-rows": partial(on_tables, TWO_CLASSES, PRLClassifier, measure=_first_rows(100)),
+    "300-rows": partial(on_tables, TWO_CLASSES, PRLClassifier, measure=_first_rows(300)),
+    "movement": partial(on_tables, TWO_CLASSES, PRLClassifier, measure=tables.movement),
+    "ramp-movement": partial(
+        on_tables, TWO_CLASSES, PRLClassifier, measure=tables.movement, generator=Ramps()
+    ),
     "classes": partial(on_tables, MORE_CLASSES, PRLClassifier),
     "class-ramps": partial(on_tables, MORE_CLASSES, PRLClassifier, generator=Ramps()),
     "regression": partial(on_tables, REGRESSION, PRLRegressor),

@@ -2,13 +2,12 @@
 
 use crate::data::{ColumnKind, Dataset, Labels, Table};
 use crate::feature::Constraints;
-use crate::game::MarginGame;
-use crate::generator::{Mixture, Space};
+use crate::search::{Mixture, Space};
 use crate::runtime::error::{Result, ensure, reserve};
 use crate::runtime::watch::Watch;
-use crate::smooth::{self, Learned, SmoothSettings};
+use crate::fit::{self, Learned, SmoothSettings};
 use crate::solver::Solver;
-use crate::train::{Context, Search, train};
+use crate::game::{Context, MarginGame, Search, train};
 
 /// An exact game needs every threshold, as far as that is affordable.
 const MARGIN_BINS: usize = 1024;
@@ -67,13 +66,16 @@ pub fn learn(
         Margin::Smooth(smooth) => Some(smooth),
         Margin::Matrix { .. } => None,
     };
+    let counts_events = smooth.is_some_and(|smooth| smooth.loss.is_poisson());
+    let labels = if counts_events { labels.of_events() } else { labels };
+    let spaces = &settings.spaces;
     let max_rows =
         smooth.map_or(usize::MAX, |smooth| smooth.searched_rows(table.n_rows(), labels.n_labels));
     let data = &Dataset::new(table, columns, labels, max_rows)?;
-    let max_bins = smooth.map_or(MARGIN_BINS, |smooth| smooth.tuning.bins(data.n_rows()));
+    let max_bins = smooth.map_or(MARGIN_BINS, |smooth| smooth.bins(data.n_rows()));
     let constraints = &settings.constraints;
     let generator =
-        &Mixture::new(&settings.spaces, data, constraints, max_bins, search == Search::Guided)?;
+        &Mixture::new(spaces, data, constraints, max_bins, search == Search::Guided)?;
     let context = Context {
         data,
         generator,
@@ -89,7 +91,7 @@ pub fn learn(
     };
 
     let learned = match &settings.margin {
-        Margin::Smooth(settings) => smooth::learn(context, settings, table, labels)?,
+        Margin::Smooth(settings) => fit::learn(context, settings, spaces, table, labels)?,
         Margin::Matrix { solver, nu } => {
             let mut game = MarginGame::new(context, solver, *nu)?;
             let (history, stop) = train(&mut game, max_epochs, watch)?;

@@ -4,18 +4,19 @@
 
 pub mod data;
 pub mod feature;
+pub mod fit;
 pub mod game;
-pub mod generator;
 pub mod glm;
 pub mod kernels;
 pub mod learn;
+pub mod loss;
 pub mod matrix;
 pub mod model;
 #[cfg(feature = "python")]
 mod python;
 pub mod runtime;
+pub mod search;
 pub mod selection;
-pub mod smooth;
 pub mod solver;
 pub mod tally;
-pub mod train;
+pub mod validate;

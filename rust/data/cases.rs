@@ -6,11 +6,13 @@
 //! ambiguous in the same way. This module decides, once, which they are.
 
 use super::order::Entry;
-use super::{Labels, Table, WeightKind};
+use super::{Answers, Labels, Table, WeightKind};
 use crate::runtime::rng;
 
 /// Whole weights with at most this mean are taken for repeated rows.
 const MAX_MEAN_REPEATS: f64 = 10.0;
+/// So many lines that share their cells but never their class are no chance.
+const MANY_MIXED: usize = 12;
 /// Repeats are cases if the answers differ in this share of the rows that repeat.
 const MIN_MIXED_SHARE: f64 = 0.1;
 /// Or if the columns allow at most this many times as many rows as there are.
@@ -79,10 +81,12 @@ impl<'a> Repeats<'a> {
             WeightKind::Auto => {
                 let are_whole = weights().all(|weight| weight.fract() == 0.0);
                 let are_small = weights().sum::<f64>() <= MAX_MEAN_REPEATS * entries.len() as f64;
-                // A table of counts lists each answer of a row once, and most rows have several.
+                // A table of counts lists each answer of a row once, and most rows have several. Where a
+                // class is rare few have, but in a sample most of those would repeat an answer.
                 let n_mixed: usize =
                     runs.iter().filter(|run| is_mixed(run)).map(|run| run.len()).sum();
-                let is_tabulated = 2 * n_mixed > entries.len()
+                let has_classes = matches!(labels.answers, Answers::Classes(_));
+                let is_tabulated = (2 * n_mixed > entries.len() || (has_classes && n_mixed >= MANY_MIXED))
                     && entries.windows(2).all(|pair| !pair[0].repeats(&pair[1]));
                 (are_whole && (are_small || is_tabulated)).then_some(1.0)
             }

@@ -56,6 +56,8 @@ pub struct Dataset {
     pub offsets: Option<Vec<f64>>,
     /// The independent cases, sorted by key.
     pub cases: Vec<Case>,
+    /// Where each run of rows with equal cells starts, and where the last one ends.
+    cell_starts: Vec<u32>,
     /// For each input row, the row that it became.
     places: Vec<u32>,
     /// In a sample, the inverse of each row's chance, which leaves all sums unbiased.
@@ -91,6 +93,8 @@ impl Dataset {
             run.iter().for_each(|entry| places[entry.row as usize] = place);
         }
         let rows: Vec<u32> = runs.iter().map(|run| run[0].row).collect();
+        let is_first = |&place: &usize| place == 0 || !runs[place][0].has_cells_of(&runs[place - 1][0]);
+        let cell_starts = (0..runs.len()).filter(is_first).chain([runs.len()]).map(|at| at as u32).collect();
         entries.retain(|entry| places[entry.row as usize] != ABSENT);
 
         let inflation = |place: usize| inflations.as_ref().map_or(1.0, |factors| factors[place]);
@@ -108,9 +112,9 @@ impl Dataset {
             rows.iter().flat_map(|&row| labels.offsets_of(row as usize)).copied().collect()
         });
         let columns = columns.to_vec();
-        let mut data = Self { table, columns, targets, offsets, cases, places, inflations };
+        let mut data = Self { table, columns, targets, offsets, cases, cell_starts, places, inflations };
         for column in 0..data.columns.len() {
-            if data.columns[column].is_categorical() {
+            if data.columns[column].is_categorical() && labels.tabulated_events.is_none() {
                 data.unname_rare_categories(column);
             }
         }
@@ -120,6 +124,11 @@ impl Dataset {
     /// The number of distinct rows.
     pub fn n_rows(&self) -> usize {
         self.table.n_rows()
+    }
+
+    /// The runs of rows that differ only in their measurement or their offset.
+    pub fn equal_rows(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
+        self.cell_starts.windows(2).map(|ends| ends[0] as usize..ends[1] as usize)
     }
 
     /// Whether some rows were left out.

@@ -35,3 +35,40 @@ pub fn cut(inside: f64, outside: f64) -> f64 {
         shortest(inside, outside)
     }
 }
+
+/// The decimal with the fewest digits from `one` to `other`, both included.
+pub fn roundest(one: f64, other: f64) -> f64 {
+    let options = [shortest(one, other), one, other].map(printed);
+    options.into_iter().min_by_key(|&option| digits(option)).unwrap_or(one)
+}
+
+/// The decimal that a value was read from, although it may have been kept in single precision.
+pub fn printed(value: f64) -> f64 {
+    let is_single = f64::from(value as f32) == value && value.fract() != 0.0;
+    if is_single { (value as f32).to_string().parse().unwrap_or(value) } else { value }
+}
+
+/// Whether single precision makes more of `value`, so that `x <= value` would fail for it there.
+pub fn rounds_up(value: f64) -> bool {
+    f64::from(value as f32) > value
+}
+
+/// The number of significant digits; none for 0.
+pub fn digits(value: f64) -> usize {
+    let text = format!("{value:e}");
+    let mantissa = text.bytes().take_while(|&byte| byte != b'e').filter(u8::is_ascii_digit);
+    if value == 0.0 { 0 } else { mantissa.count() }
+}
+
+/// A threshold that parts `below` from `above` in both precisions, and whether the threshold itself
+/// belongs below. It lies between them, unless one of them is shorter than a cut of three digits.
+pub fn round_cut(below: f64, above: f64) -> (f64, bool) {
+    let between = cut(below, above);
+    let (low, high) = (printed(below), printed(above));
+    let on_low = (below <= low && low < above && !rounds_up(low)).then_some((low, true));
+    let on_high = (below < high && high <= above && !rounds_up(-high)).then_some((high, false));
+    let is_whole = below.fract() == 0.0 && above.fract() == 0.0;
+    let edges = on_low.into_iter().chain(on_high).filter(|_| digits(between) > 2 && !is_whole);
+    let options = std::iter::once((between, true)).chain(edges);
+    options.min_by_key(|&(value, _)| digits(value)).unwrap_or((between, true))
+}

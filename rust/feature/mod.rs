@@ -3,6 +3,7 @@
 mod condition;
 mod constraints;
 mod curve;
+mod forms;
 pub mod price;
 mod ramp;
 mod tidy;

@@ -7,13 +7,13 @@ use super::payoffs::{Column, Evaluated, RowStrategy, Rows, is_allowed};
 use super::working_set::{Entry, WorkingSet};
 use crate::data::{Labels, Preference, Targets};
 use crate::feature::Feature;
-use crate::generator::{Found, Pricing, Query};
+use crate::search::{Found, Pricing, Query};
 use crate::model::{Model, Rule};
 use crate::runtime::error::{Result, ensure};
 use crate::runtime::rng::{self, Rng};
 use crate::runtime::watch::Stop;
 use crate::solver::{Problem, Solution, Solver, Start, Support};
-use crate::train::{Context, Game, Search, Status};
+use super::{Context, Game, Search, Status};
 
 /// Draws in a row that may fail before fresh columns count as exhausted.
 const MAX_MISSES: usize = 2000;
@@ -243,7 +243,6 @@ impl<'a> MarginGame<'a> {
                 round: self.rng.random::<u16>().into(),
                 in_use: &in_use,
                 constraints,
-                from_every_column: false,
                 thorough,
                 bounds_only: matches!(data.targets, Targets::Pairs { .. }),
                 watch,

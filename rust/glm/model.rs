@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::descent::{Coordinate, Step, descend};
 use super::gram::GramQuadratic;
-use super::loss::Layout;
+use crate::loss::Layout;
 use super::{Penalty, Predictor, Price, RowSums, Sums};
 use crate::feature::{Feature, Signs};
 use crate::kernels::dense;
@@ -163,12 +163,8 @@ impl<'a, S: Sums> Glm<'a, S> {
     }
 
     /// The mean of `models` of the same rows, on this one's targets, with the first one's penalty.
-    pub fn with_mean_of(self, models: &[Glm<S>]) -> Self {
-        self.with_sum_of(models, 1.0 / models.len() as f64)
-    }
-
-    /// The same with `share` of each model.
-    pub fn with_sum_of(mut self, models: &[Glm<S>], share: f64) -> Self {
+    pub fn with_mean_of(mut self, models: &[Glm<S>]) -> Self {
+        let share = 1.0 / models.len() as f64;
         let mut intercept = vec![0.0; self.n_outputs()];
         let mut terms: Vec<Term> = Vec::new();
         for model in models {
@@ -258,9 +254,10 @@ impl<'a, S: Sums> Glm<'a, S> {
         }
     }
 
-    /// Fits the intercept alone.
+    /// Fits the intercept alone, if there is one.
     pub fn fit_intercept(&mut self) {
-        for _ in 0..NULL_STEPS {
+        let bias = self.bias;
+        for _ in (0..NULL_STEPS).take_while(|_| bias) {
             let step = |output| Step {
                 weights: vec![0.0; self.terms.len()],
                 intercept: descend(self.sums.quadratic(output, &[]), &[], true, self.watch)

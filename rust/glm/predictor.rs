@@ -170,6 +170,19 @@ impl Predictor {
         }
     }
 
+    /// The same, as numbers.
+    pub fn values_on(&self, rows: &[u32]) -> Vec<f64> {
+        match &self.values {
+            Values::Rule(cover) => rows.iter().map(|&row| cover.contains(row as usize).into()).collect(),
+            Values::Real(values) => rows.iter().map(|&row| values[row as usize].into()).collect(),
+        }
+    }
+
+    /// Equal for predictors with the same values. Unlike the key, it tells a rule from its negation.
+    pub fn identity(&self) -> (u64, bool) {
+        (self.key, matches!(&self.values, Values::Rule(cover) if cover.contains(0)))
+    }
+
     /// `scores += Σ weight · x`, for the rows from `first` on. That is a multiple of 64.
     pub fn add_each(terms: &[(f64, &Self)], first: usize, scores: &mut [f64]) {
         let (mut masks, mut lines) = (Vec::new(), Vec::new());

@@ -6,7 +6,8 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::{Glm, Predictor, Sums, Term};
+use super::symmetric::{Cholesky, Matrix, sweep};
+use super::{Glm, Predictor, Sums};
 use crate::kernels::dense;
 use crate::runtime::cancel::checkpoint;
 use crate::runtime::parallel;
@@ -16,72 +17,15 @@ const MAX_BLOCK: usize = 96;
 /// Single precision leaves noise in a Hessian. This share of its diagonal keeps it definite.
 const JITTER: f64 = 1e-5;
 
-/// What a pruned model must keep to.
-#[derive(Clone, Copy)]
-pub struct Limits<'a> {
-    /// The most terms.
-    pub cap: usize,
-    /// Pruning stops at this many, whatever else is asked. Its estimates hold only near the last refit.
-    pub floor: usize,
-    /// What a term must save for each unit of its length; 0 asks nothing.
-    pub fee: f64,
-    /// Pairs of terms, by position, of which only one may stay.
-    pub twins: &'a [(usize, usize)],
-    /// The keys of predictors whose removal was tried, with the least that it costs.
-    pub tried: &'a [(u64, f64)],
-}
-
-impl Limits<'_> {
-    /// A cap alone.
-    pub fn cap(cap: usize) -> Self {
-        Self { cap, floor: 0, fee: 0.0, twins: &[], tried: &[] }
-    }
-
-    /// What `term` must save.
-    pub fn fee_of(&self, term: &Term) -> f64 {
-        self.fee * term.predictor.feature.length()
-    }
-
-    /// What a term is worth that would be missed by `cost`. Of two equally useful ones, the shorter
-    /// is worth more.
-    fn worth(&self, term: &Term, cost: f64) -> f64 {
-        let tried = self.tried.iter().filter(|(key, _)| *key == term.predictor.key);
-        let cost = tried.fold(cost, |cost, (_, known)| cost.max(*known));
-        if term.is_required() {
-            f64::INFINITY
-        } else if self.fee > 0.0 {
-            cost - self.fee_of(term)
-        } else {
-            cost / term.predictor.price
-        }
-    }
-
-    /// The term to remove next, given what each is worth. Those that are gone have no worth.
-    fn next_removal(&self, worths: &[Option<f64>]) -> Option<usize> {
-        let least = |terms: &mut dyn Iterator<Item = usize>| {
-            terms
-                .filter_map(|term| Some((term, worths[term]?)))
-                .filter(|(_, worth)| *worth != f64::INFINITY)
-                .min_by(|(_, a), (_, b)| a.total_cmp(b))
-        };
-        let pairs = self.twins.iter().filter(|&&(a, b)| worths[a].is_some() && worths[b].is_some());
-        if let Some((twin, _)) = least(&mut pairs.flat_map(|&(a, b)| [a, b])) {
-            return Some(twin);
-        }
-        let (term, worth) = least(&mut (0..worths.len()))?;
-        (worth <= 0.0 || worths.iter().flatten().count() > self.cap).then_some(term)
-    }
-}
-
 /// Some of one output's weights, and the inverse of their Hessian.
-pub(super) struct Block {
+struct Block {
     output: usize,
     /// The position in the model of each weight's term.
-    pub terms: Vec<usize>,
+    terms: Vec<usize>,
     weights: Vec<f64>,
     /// Each predictor's mean under the curvature; the intercept makes up for it.
-    pub means: Vec<f64>,
-    pub inverse: Vec<Vec<f64>>,
+    means: Vec<f64>,
+    inverse: Matrix,
 }
 
 /// Where one weight of a term lies.
@@ -92,8 +36,8 @@ struct Place {
 }
 
 impl<S: Sums> Glm<'_, S> {
-    /// Removes terms until `limits` hold. Their weights are then close to a refit, but not at it.
-    pub fn prune(&mut self, limits: Limits) {
+    /// Removes terms until `cap` are left. Their weights are then close to a refit, but not at it.
+    pub fn prune(&mut self, cap: usize) {
         let by_output = parallel::map(self.n_outputs(), |output| self.blocks(output));
         let mut blocks: Vec<Block> = by_output.into_iter().flatten().collect();
         let mut places = vec![Vec::new(); self.terms.len()];
@@ -103,14 +47,15 @@ impl<S: Sums> Glm<'_, S> {
             }
         }
         let mut kept = vec![true; self.terms.len()];
-        for _ in limits.floor..self.terms.len() {
+        for _ in cap..self.terms.len() {
             checkpoint();
+            // Of two equally useful terms, the shorter is worth more.
             let worth = |term: usize| {
                 let costs = places[term].iter().map(|at| blocks[at.block].cost(at.position));
-                kept[term].then(|| limits.worth(&self.terms[term], costs.sum()))
+                (term, costs.sum::<f64>() / self.terms[term].predictor.price)
             };
-            let worths: Vec<Option<f64>> = (0..kept.len()).map(worth).collect();
-            let Some(term) = limits.next_removal(&worths) else { break };
+            let free = (0..kept.len()).filter(|&term| kept[term] && !self.terms[term].is_required());
+            let Some((term, _)) = free.map(worth).min_by(|a, b| a.1.total_cmp(&b.1)) else { break };
             kept[term] = false;
             for at in &places[term] {
                 blocks[at.block].remove(at.position);
@@ -124,7 +69,7 @@ impl<S: Sums> Glm<'_, S> {
     }
 
     /// Rules on the same columns stand in for each other best, so they share a block.
-    pub(super) fn blocks(&self, output: usize) -> Vec<Block> {
+    fn blocks(&self, output: usize) -> Vec<Block> {
         let mut used: Vec<usize> = (0..self.terms.len()).collect();
         used.retain(|&term| self.terms[term].weights[output] != 0.0);
         if used.is_empty() {
@@ -166,15 +111,12 @@ impl<S: Sums> Glm<'_, S> {
             let ridge = self.penalty(&self.terms[term], output).l2;
             hessian[a][a] += ridge + JITTER * gram.products[a][a];
         }
-        for pivot in 0..terms.len() {
-            sweep(&mut hessian, pivot);
-        }
         Block {
             output,
             terms: terms.to_vec(),
             weights: terms.iter().map(|&term| self.terms[term].weights[output]).collect(),
             means: gram.sums.iter().map(|sum| sum / total).collect(),
-            inverse: hessian,
+            inverse: Cholesky::new(hessian).inverse().whole(),
         }
     }
 
@@ -203,17 +145,4 @@ impl Block {
         // Later removals must leave this weight at 0.
         self.inverse.iter_mut().for_each(|row| row[position] = 0.0);
     }
-}
-
-/// One Gauss-Jordan step. All of them invert a positive definite matrix; one more on an index
-/// leaves, on the other indices, the inverse of the matrix without it.
-fn sweep(matrix: &mut [Vec<f64>], pivot: usize) {
-    let mut row = std::mem::take(&mut matrix[pivot]);
-    let reciprocal = 1.0 / std::mem::replace(&mut row[pivot], 1.0);
-    row.iter_mut().for_each(|entry| *entry *= reciprocal);
-    for other in matrix.iter_mut().filter(|other| !other.is_empty()) {
-        let factor = std::mem::take(&mut other[pivot]);
-        dense::add_scaled(other, -factor, &row);
-    }
-    matrix[pivot] = row;
 }

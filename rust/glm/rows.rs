@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::loss::{Loss, Outputs, Scored};
+use crate::loss::{Layout, Loss, Outputs, Scored};
 use super::{Gradients, Gram, Moments, Predictor, Quadratic, Sketch, Sums, Term};
 use crate::kernels::{BLOCK, dense};
 use crate::runtime::cancel::checkpoint;
@@ -42,14 +42,9 @@ impl RowSums {
         }
     }
 
-    /// The same rows, for a model that adds to the current scores.
-    pub fn resting_on_scores(&self) -> Self {
-        let baseline = vec![0.0; self.outputs.baseline.len()];
-        Self {
-            outputs: Arc::new(Outputs { baseline, ..(*self.outputs).clone() }),
-            offsets: Some(Arc::new(self.scored.scores.clone())),
-            ..self.clone()
-        }
+    /// Whether the scores are log-odds of classes or of ranks.
+    pub fn is_logistic(&self) -> bool {
+        !matches!(self.outputs.layout, Layout::Number { .. })
     }
 
     /// The loss, with its targets.

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::gram::GramQuadratic;
-use super::loss::{Loss, Outputs};
+use crate::loss::{Loss, Outputs};
 use super::model::as_model;
 use super::{Gradients, Gram, Predictor, Quadratic, RowSums, Sums, Term};
 use crate::data::Table;

@@ -14,8 +14,6 @@ const N_DRAWN: usize = 6144;
 /// Each predictor gets this much variation of its own, in rows, so that two rare rules that agree
 /// on the few rows drawn are not taken for one.
 const OWN_VARIATION: f64 = 0.25;
-/// With less variation than this, in rows, a predictor's correlations are mostly chance.
-const FAINT: f64 = 20.0;
 
 /// Predictors on rows that were drawn in proportion to their weights.
 pub struct Sketch {
@@ -56,11 +54,6 @@ impl Sketch {
             self.values[a].dot(&self.values[b]) - self.sums[a] * self.sums[b] / self.n_drawn;
         common
             / ((self.variations[a] + OWN_VARIATION) * (self.variations[b] + OWN_VARIATION)).sqrt()
-    }
-
-    /// Whether too few of the rows drawn tell anything about this predictor.
-    pub fn is_faint(&self, predictor: usize) -> bool {
-        self.variations[predictor] < FAINT
     }
 
     /// The matrix with these correlations, and with the exact `moments` and `total` weight.

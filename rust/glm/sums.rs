@@ -1,7 +1,7 @@
 //! All that a model asks of its rows. Each answer is a sum over them, and so could be cached, or
 //! be added up from shards.
 
-use super::loss::Outputs;
+use crate::loss::Outputs;
 use super::{Predictor, Term};
 
 /// The rows of a model, at its current weights.

@@ -87,6 +87,7 @@ impl LabelsArg<'_> {
             weight_kind: self.weight_kind,
             groups: self.groups.as_ref().map(|groups| groups.as_slice()).transpose()?,
             offsets: self.offsets.as_ref().map(|offsets| offsets.as_slice()).transpose()?,
+            tabulated_events: None,
         })
     }
 }

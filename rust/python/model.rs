@@ -14,7 +14,7 @@ use crate::data::ColumnKind;
 use crate::learn::{Outcome, learn};
 use crate::model::{Model, Rule};
 use crate::runtime::error::Result;
-use crate::smooth::Validation;
+use crate::validate::Validation;
 
 /// Below this many rows times rules, starting threads costs more than the scoring.
 const THREADED_CELLS: usize = 200_000;

@@ -13,10 +13,11 @@ use super::shards::{ShardsArg, Visited};
 use super::solvers::SolverArg;
 use super::spaces::SpaceArg;
 use crate::feature::{Constraints, Interactions};
-use crate::glm::loss::LossSetting;
+use crate::loss::LossSetting;
 use crate::learn::{Margin, Settings};
-use crate::smooth::{Refit, SmoothSettings, Split, Splitting, Tuning};
-use crate::train::Search;
+use crate::fit::{Refit, SmoothSettings, Tuning};
+use crate::validate::{Split, Splitting};
+use crate::game::Search;
 
 struct SplittingArg(Splitting);
 

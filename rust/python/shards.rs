@@ -9,9 +9,9 @@ use super::labels::LabelsArg;
 use super::model::ModelArg;
 use crate::data::Targets;
 use crate::glm::Slopes;
-use crate::glm::loss::{LossSetting, Scale};
+use crate::loss::{LossSetting, Scale};
 use crate::model::Model;
-use crate::smooth::Shards;
+use crate::fit::Shards;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]

@@ -1,0 +1,55 @@
+//! How much effort a fit spends, worked out once from the size of its table. Size changes these
+//! amounts, and never the procedure.
+
+use super::Tuning;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    /// The most columns that get a curve.
+    pub columns: usize,
+    /// The most pieces of a numeric column's curve.
+    pub knots: usize,
+    /// The same for a column of categories.
+    pub levels: usize,
+    /// The most rows that a search or a matrix of products reads, for one output.
+    pub sampled_rows: usize,
+    /// The most found terms of one output.
+    pub terms: usize,
+}
+
+impl Budget {
+    pub fn new(
+        tuning: &Tuning,
+        n_cases: f64,
+        n_columns: usize,
+        n_outputs: usize,
+        cap: Option<usize>,
+    ) -> Self {
+        // Each output has matrices of its own, and the more there are, the fewer rows matter to each.
+        let share = 2.0 / n_outputs.max(2) as f64;
+        let columns = n_columns.min(tuning.curve_columns);
+        let pieces = (tuning.pieces as f64 * share.cbrt()) as usize / columns;
+        let most_terms = (tuning.most_terms as f64 * share.sqrt()) as usize;
+        let for_page = |cap: usize| cap.saturating_mul(2).div_ceil(n_outputs).max(tuning.new_terms);
+        Self {
+            columns,
+            knots: pieces.min(n_cases as usize / tuning.band_cases).clamp(4, tuning.most_knots),
+            levels: (3 * pieces).clamp(12, 240),
+            sampled_rows: (tuning.sampled_rows as f64 * share.sqrt()) as usize,
+            terms: cap.map_or(most_terms, for_page).min(most_terms),
+        }
+    }
+}
+
+/// The most rows in which a model is sought; all rows set its weights. Work grows with the square
+/// of the classes, since each brings its rules. But whoever lifts the cap or sets the price
+/// `wants_all` that accuracy can have.
+pub fn searched_rows(tuning: &Tuning, n_rows: usize, n_labels: usize, wants_all: bool) -> usize {
+    let affordable = n_rows.saturating_mul(tuning.search_scores) / n_labels.max(1);
+    if wants_all { usize::MAX } else { affordable.max(tuning.sampled_rows) }.min(tuning.search_rows)
+}
+
+/// The bins of a numeric column in a search. More rows can place a threshold more finely.
+pub fn bins(tuning: &Tuning, n_rows: usize) -> usize {
+    (2 * n_rows.isqrt() / 3).clamp(tuning.most_knots, tuning.most_bins)
+}

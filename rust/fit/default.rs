@@ -1,0 +1,150 @@
+//! The default fit: curves, found terms and a page, on all rows and on each fold.
+
+use std::sync::Arc;
+
+use super::Fit;
+use super::curves::{Curves, promising_columns};
+use super::finish::{Choice, Origin, calibrate};
+use super::full::Full;
+use super::growth::{Grown, grow, held_out};
+use super::page::page;
+use crate::data::{Labels, Targets};
+use crate::glm::{Glm, Sums};
+use crate::runtime::error::Result;
+use crate::runtime::parallel;
+use crate::validate::{self, Fold, HeldOut, Splitting, Validation};
+
+/// The page of all rows, and the held-out loss of the folds' pages.
+pub fn validated<'a>(fit: Fit<'a>, labels: Labels) -> Result<Choice<'a>> {
+    let folds = folds(fit, labels)?;
+    // Under a time limit, the search leaves some time for the pages.
+    let watch = fit.context.watch.share(fit.tuning().search_time);
+    let Grown { models, fee, history, stop } = cautious(fit.watched_by(&watch), labels, &folds)?;
+    let mut pages = Vec::new();
+    for result in parallel::map(models.len(), |index| {
+        let is_late = index > 0 && fit.context.watch.stop().is_some();
+        (!is_late).then(|| page(fit, &models[index]))
+    }) {
+        let Some(own) = result else { break };
+        pages.push(own?);
+    }
+
+    let on_labels = |(fold, page): (&Fold, &Glm)| {
+        let mut glm = fit.null_model(fold.training.clone())?.with_mean_of(std::slice::from_ref(page));
+        calibrate(fit, &mut glm);
+        Ok(glm)
+    };
+    let of_folds: Vec<Glm> = folds.iter().zip(&pages[1..]).map(on_labels).collect::<Result<_>>()?;
+    let validation = (!of_folds.is_empty()).then(|| {
+        let unit = of_folds[0].sums().outputs().reported_unit;
+        let loss = |models: &mut dyn Iterator<Item = &Glm>| {
+            let rows = models.map(|glm| (glm.sums().loss_function(), glm.sums().scored()));
+            unit * HeldOut::new(&folds[..of_folds.len()], rows).mean()
+        };
+        let null_loss = loss(&mut models[1..].iter().map(|full| &full.null));
+        Validation { loss: loss(&mut of_folds.iter()), null_loss }
+    });
+
+    // Without a cap length is free, and a mean of several searches is steadier than one.
+    let is_even = matches!(fit.settings.splitting, Splitting::Folds(_));
+    let (glm, origin) = if fit.settings.max_rules.is_none() && is_even && pages[0].n_used() > 0 {
+        (fit.null_model(fit.context.data.targets.clone())?.with_mean_of(&pages), Origin::Mean)
+    } else {
+        (pages.swap_remove(0), Origin::FullModel)
+    };
+    Ok(Choice { glm, origin, price: models[0].alpha(fee.sqrt()), validation, history, stop })
+}
+
+/// The full model of all rows alone.
+pub fn unvalidated(fit: Fit<'_>) -> Result<Full<'_>> {
+    Ok(grown(fit, &starts(fit, &[])?, &[], 1.0)?.models.swap_remove(0))
+}
+
+fn folds(fit: Fit, labels: Labels) -> Result<Vec<Fold>> {
+    let (data, tuning) = (fit.context.data, fit.tuning());
+    let (count, wanted) = match fit.settings.splitting {
+        Splitting::Given(ref splits) => {
+            fit.reserve_models(splits.len() + 1)?;
+            return validate::given(data, labels, splits);
+        }
+        // The rows of a few groups are too few to judge by, however many they are.
+        Splitting::Folds(count) if count.is_some() || labels.groups.is_some() => {
+            let count = count.unwrap_or(tuning.folds).min(data.cases.len());
+            (count, count)
+        }
+        Splitting::Folds(_) if (data.cases.len() as f64) < tuning.least_cases => return Ok(Vec::new()),
+        Splitting::Folds(_) if fit.settings.max_rules.is_none() && !data.is_sample() => (tuning.folds, tuning.folds),
+        Splitting::Folds(_) => {
+            let enough = (tuning.enough_held_out * tuning.folds).div_ceil(data.n_rows());
+            (tuning.folds, enough.min(tuning.folds))
+        }
+    };
+    fit.reserve_models(wanted + 1)?;
+    Ok(validate::dealt(data, labels, count, wanted))
+}
+
+/// The marginal likelihood takes the cases for independent, and the curves' columns for given.
+/// Where the caller or a choice among many columns says otherwise, the held-out rows set a factor on
+/// the dispersion.
+fn cautious<'a>(fit: Fit<'a>, labels: Labels, folds: &[Fold]) -> Result<Grown<'a>> {
+    let starts = starts(fit, folds)?;
+    let (mut caution, mut best) = (1.0, grown(fit, &starts, folds, 1.0)?);
+    let may_depend = labels.groups.is_some() || matches!(fit.settings.splitting, Splitting::Given(_));
+    if folds.is_empty() || !(may_depend || fit.is_screened()) {
+        return Ok(best);
+    }
+    let rows = starts[1..].iter().map(|start| (start.empty.sums().loss_function(), start.empty.sums().scored()));
+    let empty = HeldOut::new(folds, rows);
+    let is_confirmed = |grown: &Grown| held_out(folds, &grown.models).lead_over(&empty) > fit.tuning().least_lead;
+    while best.models[0].has_features() && fit.context.watch.stop().is_none() {
+        caution *= fit.tuning().caution_step;
+        let next = grown(fit, &starts, folds, caution)?;
+        let is_better = held_out(folds, &next.models).mean() < held_out(folds, &best.models).mean();
+        if fit.context.watch.stop().is_some() || (is_confirmed(&best) && !is_better) {
+            break;
+        }
+        best = next;
+    }
+    Ok(best)
+}
+
+/// What the model of some rows starts from.
+struct Start<'a> {
+    empty: Glm<'a>,
+    curves: Arc<Curves>,
+    share: f64,
+}
+
+/// That of all rows, and then those of the folds.
+fn starts<'a>(fit: Fit<'a>, folds: &[Fold]) -> Result<Vec<Start<'a>>> {
+    let data = fit.context.data;
+    let masses = data.targets.clone().normalised().row_masses();
+    let curves_of = |columns: &[usize]| {
+        let curves = parallel::map(columns.len(), |at| fit.curve(columns[at], &masses));
+        Curves::new(data, &masses, curves.into_iter().flatten().collect()).map(Arc::new)
+    };
+    let shared = match fit.shapes {
+        None => Some(Arc::new(Curves::none())),
+        Some(_) if fit.is_screened() => None,
+        Some(_) => Some(curves_of(&Vec::from_iter(0..data.columns.len()))?),
+    };
+    let targets: Vec<&Targets> = [&data.targets].into_iter().chain(folds.iter().map(|fold| &fold.training)).collect();
+    let starts = parallel::map(targets.len(), |index| {
+        let empty = fit.empty_model(targets[index].clone())?;
+        // A fold that chose its columns with the held-out labels would flatter itself.
+        let own = || curves_of(&promising_columns(data, empty.sums(), fit.budget.columns));
+        let curves = shared.clone().map_or_else(own, Ok)?;
+        Ok(Start { curves, share: targets[index].total() / data.targets.total(), empty })
+    });
+    starts.into_iter().collect()
+}
+
+fn grown<'a>(fit: Fit<'a>, starts: &[Start<'a>], folds: &[Fold], caution: f64) -> Result<Grown<'a>> {
+    let models = parallel::map(starts.len(), |index| {
+        let Start { empty, curves, share } = &starts[index];
+        Full::new(fit, Arc::clone(curves), empty, *share, caution)
+    });
+    let grown = grow(fit, models, folds)?;
+    let models = parallel::map(starts.len(), |index| grown.models[index].clone().or_without_curves());
+    Ok(Grown { models, ..grown })
+}

@@ -1,0 +1,195 @@
+//! The features that one round offers to one output.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::{FoundTerm, Round, joint};
+use crate::data::UNNAMED;
+use crate::feature::{Condition, Feature, Signs, Test};
+use crate::fit::full::Full;
+use crate::fit::slopes::RowSlopes;
+use crate::game::Search;
+use crate::glm::Predictor;
+use crate::glm::symmetric::Matrix;
+use crate::runtime::error::Result;
+use crate::runtime::{parallel, rng};
+use crate::search::{Pricing, Query};
+
+/// The best pairs of curves that are offered, and those of them near which the search looks too.
+const PAIRS: usize = 8;
+const SEEDED_PAIRS: usize = 3;
+const TRIPLES: usize = 2;
+/// Held terms near which the search looks.
+const SEEDED_TERMS: usize = 5;
+/// Held terms whose other forms are offered.
+const REVISED_TERMS: usize = 6;
+/// In a search, each rule seems to cover this many more cases, with no gradient.
+const PRIOR_CASES: f64 = 3.0;
+/// And a gain counts this much less for each further condition.
+const PER_CONDITION: f64 = 0.05;
+/// A search does not know how much of a rule the curves hold already, and so underrates it. It
+/// reports those that seem to pay this share of the fee.
+const SEEMING_SHARE: f64 = 0.2;
+
+/// `gram` is that of the curves.
+pub fn propose(
+    full: &Full,
+    output: usize,
+    round: Round,
+    slopes: &RowSlopes,
+    gram: &Matrix,
+) -> Result<Vec<FoundTerm>> {
+    let (fit, proposer) = (full.fit, Proposer::new(full, output, round, slopes));
+    let mut features = match fit.context.search {
+        Search::Guided => proposer.guided(gram),
+        Search::Random => fit.draws(rng::mix(round.number as u64, output as u64)),
+    };
+    let turned = features.iter().filter_map(|own| own.turned_away(|column| full.curves.base_value(column)));
+    features.extend(turned.collect::<Vec<Feature>>());
+    let mut distinct: Vec<Feature> = Vec::new();
+    for feature in features.into_iter().filter_map(|feature| beside_curves(full, feature)) {
+        if !distinct.contains(&feature) {
+            distinct.push(feature);
+        }
+    }
+    let (data, masses) = (fit.context.data, full.loss().masses());
+    fit.reserve_predictors(distinct.len())?;
+    let predictors = parallel::map_sized(distinct.len(), distinct.len() * data.n_rows(), |at| {
+        Predictor::new(distinct[at].clone().simplified(data), &data.table, masses, fit.context.bias)
+    });
+    let held = full.outputs[output].terms.iter();
+    let mut seen: HashSet<_> = held.map(|term| term.predictor.identity()).collect();
+    let mut terms = Vec::new();
+    for predictor in predictors {
+        let Some(predictor) = predictor? else { continue };
+        let signs = fit.context.constraints.signs(&predictor.feature);
+        if signs != Signs::NEITHER && seen.insert(predictor.identity()) {
+            let predictor = Arc::new(predictor);
+            terms.push(FoundTerm { predictor, variance: 0.0, credit: 1.0, signs, required_at: None });
+        }
+    }
+    if fit.context.search == Search::Random {
+        let promise = |term: &FoundTerm| term.predictor.dot(&slopes.gradients).abs() / term.predictor.price;
+        terms.sort_by_cached_key(|term| std::cmp::Reverse(promise(term).to_bits()));
+        terms.truncate(4 * fit.tuning().new_terms);
+    }
+    Ok(terms)
+}
+
+struct Proposer<'p> {
+    full: &'p Full<'p>,
+    output: usize,
+    round: Round,
+    slopes: &'p RowSlopes,
+    surcharges: Vec<f64>,
+}
+
+impl<'p> Proposer<'p> {
+    fn new(full: &'p Full, output: usize, round: Round, slopes: &'p RowSlopes) -> Self {
+        let terms = full.outputs.iter().flat_map(|output| &output.terms);
+        let surcharges = full.fit.surcharges(terms.map(|term| &term.predictor.feature));
+        Self { full, output, round, slopes, surcharges }
+    }
+
+    fn guided(&self, gram: &Matrix) -> Vec<Feature> {
+        let (full, number) = (self.full, self.round.number);
+        let degree = full.fit.shapes.map_or(0, |shapes| shapes.degree);
+        let mut joint = if degree > 1 { joint::pairs(full, self.slopes, gram, PAIRS) } else { Vec::new() };
+        let mut seeds: Vec<Feature> =
+            joint.iter().take(SEEDED_PAIRS).map(|widths| widths[number % widths.len()].clone()).collect();
+        if degree > 2 {
+            joint.extend(joint::triples(full, self.output, self.slopes, gram, TRIPLES));
+        }
+        let terms = &full.outputs[self.output].terms;
+        seeds.extend(self.turns(SEEDED_TERMS).map(|at| terms[at].predictor.feature.clone()));
+
+        let wanted = full.fit.tuning().new_terms;
+        let (mut features, revisions) = parallel::both(
+            || self.search(&self.slopes.gradients, &seeds, wanted),
+            || self.revisions(),
+        );
+        features.extend(revisions);
+        features.extend(joint.into_iter().flatten());
+        if !full.curves.curves.is_empty() {
+            features.extend(self.search(&self.gradients_without_curves(), &[], wanted / 2));
+        }
+        features
+    }
+
+    /// Where a few rules are the truth, the curves hide them by doing half of their work.
+    fn gradients_without_curves(&self) -> Vec<f32> {
+        let mut part = vec![0.0; self.full.loss().masses().len()];
+        self.full.curves.add_scores(&self.full.outputs[self.output].weights, &mut part);
+        self.slopes.gradients_without(&part)
+    }
+
+    /// The positions of the held terms whose turn it is: the newest, and then the others in a ring.
+    fn turns(&self, count: usize) -> impl Iterator<Item = usize> + use<> {
+        let size = self.full.outputs[self.output].terms.len();
+        let (count, number) = (count.min(size), self.round.number);
+        let (n_older, in_ring) = (size - count / 2, count - count / 2);
+        (n_older..size).chain((number * in_ring..).take(in_ring).map(move |turn| turn % n_older))
+    }
+
+    fn search(&self, gradients: &[f32], seeds: &[Feature], wanted: usize) -> Vec<Feature> {
+        let context = self.full.fit.context;
+        let in_use: Vec<&Feature> = seeds.iter().collect();
+        let rng = &mut rng::stream(rng::mix(context.seed, self.round.number as u64), self.output as u64);
+        self.asking(gradients, SEEMING_SHARE, |query| {
+            let query = Query { wanted, round: self.round.number, in_use: &in_use, ..query };
+            context.generator.search(&query, rng).into_features().collect()
+        })
+    }
+
+    /// Features that might take the places of held terms.
+    fn revisions(&self) -> Vec<Feature> {
+        let (fit, output) = (self.full.fit, &self.full.outputs[self.output]);
+        let due: Vec<usize> = self.turns(REVISED_TERMS).collect();
+        let revised = parallel::map(due.len(), |index| {
+            let (predictor, weight) = (&output.terms[due[index]].predictor, output.term_weights()[due[index]]);
+            let gradients = self.slopes.gradients_without_term(predictor, weight);
+            let feature = &predictor.feature;
+            let best = self.asking(&gradients, SEEMING_SHARE, |query| fit.context.generator.revise(feature, &query));
+            let mut forms = Vec::from_iter(best);
+            if fit.shapes.is_some() && feature.is_bounded() && feature.degree() > 1 {
+                forms.extend(feature.parents().chain(feature.reversals()));
+            }
+            forms
+        });
+        revised.concat()
+    }
+
+    /// Calls `ask` with a query whose squared scores are losses saved.
+    fn asking<T>(&self, gradients: &[f32], fee_share: f64, ask: impl FnOnce(Query) -> T) -> T {
+        let fit = self.full.fit;
+        let rows = self.slopes.searched(gradients, (self.slopes.total_curvature() / 2.0).sqrt());
+        let pricing = Pricing::PerDeviation {
+            surcharges: &self.surcharges,
+            prior: 4.0 * PRIOR_CASES / fit.n_cases,
+            per_condition: PER_CONDITION,
+        };
+        let floor = (fee_share * self.round.fee * self.full.dispersion / 2.0).sqrt();
+        ask(fit.query(&rows, pricing, floor))
+    }
+}
+
+/// On a column with a curve, a term of that column alone points away from the base and leaves
+/// missing values to their own line. `None` if the curve says it as well.
+fn beside_curves(full: &Full, feature: Feature) -> Option<Feature> {
+    let Some(column) = feature.only_column().filter(|_| feature.is_bounded()) else {
+        return Some(feature);
+    };
+    let Some(curve) = full.curves.of_column(column) else { return Some(feature) };
+    let ([condition], []) = (&feature.conditions[..], &feature.ramps[..]) else { return None };
+    let mut condition = Condition { missing: false, ..condition.clone() };
+    if condition.holds(curve.base_value) {
+        condition = condition.reversed()?;
+    }
+    let data = full.fit.context.data;
+    if curve.base_value != UNNAMED || !data.columns[column].is_categorical() {
+        condition = condition.as_list(data.columns[column].n_categories());
+    }
+    let is_plain = matches!(&condition.test, Test::Between { .. })
+        || matches!(&condition.test, Test::In(codes) if (1..=Condition::MAX_LISTED).contains(&codes.len()));
+    is_plain.then(|| Feature::rule([condition]))
+}

@@ -1,0 +1,182 @@
+//! Found terms: joint rules, sharp steps, and whatever else the generator offers on what the curves
+//! leave. A search always finds something, so each term must pay a fee.
+//!
+//! A term's *strength* is its squared z-score once the rest of the model has made up for what it
+//! can, which is twice the log-likelihood that it gains. Fees are in the same unit.
+
+mod candidates;
+mod credit;
+mod joint;
+mod selection;
+mod thresholds;
+
+use std::sync::Arc;
+
+use self::selection::{Entry, Selection};
+use super::Fit;
+use super::full::{Full, Output, gram};
+use crate::feature::{Feature, Signs};
+use crate::glm::symmetric::{self, Cholesky, Matrix, times};
+use crate::glm::{Predictor, Price, Term};
+use crate::kernels::dense;
+use crate::runtime::error::Result;
+use crate::runtime::parallel;
+
+/// A search has about this many different conditions to try on each column.
+const CONDITIONS_A_COLUMN: f64 = 8.0;
+
+#[derive(Clone)]
+pub struct FoundTerm {
+    pub predictor: Arc<Predictor>,
+    /// Of the prior on its weight.
+    pub variance: f64,
+    /// The factor on its strength; see [`credit`].
+    pub credit: f64,
+    pub signs: Signs,
+    /// For a term that the user requires, its price on the page. Such a term pays no fee.
+    pub required_at: Option<Price>,
+}
+
+impl FoundTerm {
+    pub fn required(term: &Term, fit: Fit) -> Self {
+        let &Term { ref predictor, signs, required_at, .. } = term;
+        let variance = fit.widest_variance();
+        Self { predictor: Arc::clone(predictor), variance, credit: 1.0, signs, required_at }
+    }
+
+    /// From the mean and the variance of its posterior.
+    pub fn update_variance(&mut self, weight: f64, posterior: f64, fit: Fit) {
+        if self.required_at.is_none() {
+            let information = 1.0 / posterior - 1.0 / self.variance;
+            self.variance = fit.term_variance(information, weight / posterior, self.credit);
+        }
+    }
+}
+
+impl Fit<'_> {
+    /// The prior variance of a term whose weight has this `information` and `gradient` at 0. It
+    /// shrinks the weight by `shrinkage / strength`.
+    fn term_variance(&self, information: f64, gradient: f64, credit: f64) -> f64 {
+        let information = information.max(1.0 / self.widest_variance());
+        let strength = credit * gradient * gradient / information;
+        let odds = (strength / self.tuning().shrinkage - 1.0).max(0.5);
+        (odds / information).min(self.widest_variance())
+    }
+
+    /// The fee that proves a single condition: a multiple of the logarithm of their number.
+    pub fn full_fee(&self) -> f64 {
+        self.tuning().fee * (CONDITIONS_A_COLUMN * self.context.data.columns.len() as f64).ln()
+    }
+}
+
+/// One search of one model.
+#[derive(Clone, Copy)]
+pub struct Round {
+    /// Counts the model's searches.
+    pub number: usize,
+    /// What a single condition pays.
+    pub fee: f64,
+}
+
+impl Full<'_> {
+    /// Adds, replaces and drops terms. Says whether it did.
+    pub fn revise_terms(&mut self, round: Round) -> Result<bool> {
+        let prior = self.prior();
+        let revised = parallel::map(self.outputs.len(), |output| {
+            let is_late = output > 0 && self.fit.context.watch.stop().is_some();
+            if is_late { Ok(None) } else { self.revised(output, round, &prior).map(Some) }
+        });
+        let Some(revised) = revised.into_iter().collect::<Result<Option<Vec<_>>>>()? else {
+            return Ok(false);
+        };
+        let mut has_changed = false;
+        let mut factors = Vec::new();
+        for (output, revision) in self.outputs.iter_mut().zip(revised) {
+            *output = revision.output;
+            has_changed |= revision.has_changed;
+            factors.push(revision.factor);
+        }
+        if has_changed {
+            self.rescore();
+            self.descend(&prior, &factors);
+        }
+        Ok(has_changed)
+    }
+
+    /// What all found terms pay where a single condition pays `fee`.
+    pub fn fees(&self, fee: f64) -> f64 {
+        let terms = self.outputs.iter().flat_map(|output| &output.terms);
+        let found = terms.filter(|term| term.required_at.is_none());
+        found.map(|term| self.fee_of(&term.predictor.feature, fee)).sum()
+    }
+
+    /// Of forms that say the same, the one that leaves ordinary rows alone is the shortest.
+    pub fn length_of(&self, feature: &Feature) -> f64 {
+        let on_base = feature.n_passing(|column| self.curves.base_value(column));
+        feature.length().max(1.0) + self.fit.tuning().base_length * on_base as f64
+    }
+
+    /// What `feature` pays where a single condition pays `fee`.
+    fn fee_of(&self, feature: &Feature, fee: f64) -> f64 {
+        let length = self.length_of(feature);
+        fee * (1.0 + self.fit.tuning().further_condition * (length - 1.0))
+    }
+
+    fn revised(&self, index: usize, round: Round, prior: &super::full::Prior) -> Result<Revision> {
+        let (output, first_term) = (&self.outputs[index], self.curves.size());
+        let slopes = self.slopes(index, round.number);
+        let of_curves = gram::of_curves(&self.curves, &slopes);
+        let mut pool = output.terms.clone();
+        pool.extend(candidates::propose(self, index, round, &slopes, &of_curves)?);
+
+        let predictors: Vec<&Predictor> = pool.iter().map(|term| &*term.predictor).collect();
+        let gram = self.gram(of_curves, &slopes, &predictors);
+        let mut weights = output.weights.clone();
+        weights.resize(gram.len(), 0.0);
+        let fitted = times(&gram, &weights);
+        let mut linear = self.gradients(&slopes.gradients, &predictors);
+        dense::add_scaled(&mut linear, 1.0, &fitted);
+
+        let held: Vec<usize> = (0..output.weights.len()).collect();
+        let factor = || prior.factor(submatrix(&gram, &held), &output.terms);
+        let fees: Vec<f64> =
+            pool.iter().map(|term| self.fee_of(&term.predictor.feature, round.fee)).collect();
+        let credits = credit::of_pool(self, index, &slopes, &pool, &fees, factor);
+        let entry = |at: usize| Entry {
+            term: FoundTerm { credit: credits[at], ..pool[at].clone() },
+            fee: fees[at],
+            is_held: at < output.terms.len(),
+        };
+        let mut bordered = gram.clone();
+        prior.add_to(&mut bordered);
+        bordered.iter_mut().zip(&linear).for_each(|(row, &own)| row.push(own));
+        bordered.push(vec![0.0; gram.len() + 1]);
+        let beside_curves = symmetric::complement(bordered, first_term);
+        let mut selection = Selection::new(self.fit, beside_curves, (0..pool.len()).map(entry));
+        let has_changed = selection.improve();
+
+        let (places, terms): (Vec<usize>, Vec<FoundTerm>) = selection.into_held().unzip();
+        let kept: Vec<usize> = (0..first_term).chain(places.iter().map(|at| first_term + at)).collect();
+        let factor = prior.factor(submatrix(&gram, &kept), &terms);
+        let of_kept = |values: &[f64]| kept.iter().map(|&at| values[at]).collect::<Vec<f64>>();
+        let mut weights = of_kept(&weights);
+        if has_changed {
+            // The variables that stay take over the scores of those that go.
+            let mut right = of_kept(&fitted);
+            dense::add_scaled(&mut right, 1.0, &prior.pull(&weights, &terms));
+            weights = factor.solve(&right);
+        }
+        Ok(Revision { output: Output { weights, terms }, has_changed, factor })
+    }
+}
+
+struct Revision {
+    output: Output,
+    has_changed: bool,
+    /// Of its posterior's precision.
+    factor: Cholesky,
+}
+
+fn submatrix(matrix: &Matrix, kept: &[usize]) -> Matrix {
+    kept.iter().map(|&a| kept.iter().map(|&b| matrix[a][b]).collect()).collect()
+}

@@ -1,0 +1,323 @@
+//! The full model: curves and found terms under a Gaussian prior, fitted together.
+//!
+//! Each output has the curves' variables and then its own found terms. Matrices and gradients are
+//! divided by the dispersion here, so that they are in units of log-likelihood.
+
+mod descent;
+pub mod gram;
+mod variances;
+
+use std::sync::Arc;
+
+use self::variances::{Precisions, Usage, Variances};
+use super::Fit;
+use super::curves::Curves;
+use super::found::FoundTerm;
+use super::noise::Errors;
+use super::slopes::RowSlopes;
+use crate::glm::symmetric::{Cholesky, Matrix, times};
+use crate::glm::{Glm, Predictor, RowSums};
+use crate::kernels::dense;
+use crate::loss::{Loss, Scored};
+use crate::runtime::parallel;
+
+/// Newton steps that fit the curves before any term is sought.
+const FIRST_STEPS: usize = 4;
+/// Updates of the variances on one quadratic.
+const UPDATES: usize = 2;
+/// The precision of an intercept that is free, and of one that must stay 0.
+const FREE: f64 = 1e-6;
+const FIXED: f64 = 1e30;
+/// A part's variance stays above this share of what the rows could tell from 0.
+const LEAST_VARIANCE: f64 = 1e-4;
+
+/// Clones are cheap.
+#[derive(Clone)]
+pub struct Full<'a> {
+    pub fit: Fit<'a>,
+    pub curves: Arc<Curves>,
+    /// The training rows under the model without features, to whose scores this one adds.
+    pub null: Glm<'a>,
+    pub outputs: Vec<Output>,
+    pub scored: Arc<Scored>,
+    /// See [`super::noise`].
+    pub dispersion: f64,
+    /// The part of all mass that the training rows have.
+    pub share: f64,
+    /// The factor on the dispersion for rows that depend on each other.
+    caution: f64,
+    null_dispersion: f64,
+    variances: Variances,
+    /// The degrees of freedom that an output has used, on average.
+    freedom: f64,
+    /// What the marginal likelihood charges for the weights being free, besides their size.
+    complexity: f64,
+}
+
+#[derive(Clone)]
+pub struct Output {
+    /// Of the curves' variables, and then of `terms`.
+    pub weights: Vec<f64>,
+    pub terms: Vec<FoundTerm>,
+}
+
+impl Output {
+    pub fn predictors(&self) -> Vec<&Predictor> {
+        self.terms.iter().map(|term| &*term.predictor).collect()
+    }
+
+    /// Those of `terms`.
+    pub fn term_weights(&self) -> &[f64] {
+        &self.weights[self.weights.len() - self.terms.len()..]
+    }
+}
+
+impl<'a> Full<'a> {
+    /// The curves and the required features of `empty`, fitted on its rows.
+    pub fn new(fit: Fit<'a>, curves: Arc<Curves>, empty: &Glm<'a>, share: f64, caution: f64) -> Self {
+        let mut null = empty.clone();
+        null.set_terms(Vec::new(), null.intercept().to_vec());
+        null.fit_intercept();
+        let terms: Vec<FoundTerm> = empty.terms().iter().map(|term| FoundTerm::required(term, fit)).collect();
+        let output = Output { weights: vec![0.0; curves.size() + terms.len()], terms };
+        let (loss, scored) = (null.sums().loss_function(), null.sums().scored());
+        // A constant target has no errors.
+        let null_dispersion = fit.noise.of_cases(loss, scored, share, 1.0).max(1e-30);
+        let mut full = Self {
+            fit,
+            variances: Variances::new(&curves),
+            curves,
+            outputs: vec![output; null.n_outputs()],
+            scored: Arc::new(scored.clone()),
+            null,
+            dispersion: caution * null_dispersion,
+            share,
+            caution,
+            null_dispersion,
+            freedom: 1.0,
+            complexity: 0.0,
+        };
+        for _ in 0..FIRST_STEPS {
+            full.refit();
+            if fit.context.watch.stop().is_some() {
+                break;
+            }
+        }
+        full
+    }
+
+    pub fn loss(&self) -> &dyn Loss {
+        self.null.sums().loss_function()
+    }
+
+    pub fn null_sums(&self) -> &RowSums {
+        self.null.sums()
+    }
+
+    /// The mean loss that it saves over the model without features.
+    pub fn saved(&self) -> f64 {
+        self.null.null_loss() - self.loss().value(&self.scored)
+    }
+
+    /// Of one output. Each `round` draws other rows, where they are drawn.
+    pub fn slopes(&self, output: usize, round: usize) -> RowSlopes {
+        self.slopes_with(output, self.loss().curvatures(&self.scored, output), round)
+    }
+
+    /// The same, with the loss's own curvatures and no sample.
+    pub fn all_slopes(&self, output: usize) -> RowSlopes {
+        let (loss, scored) = (self.loss(), &*self.scored);
+        RowSlopes::new(loss.gradients(scored, output), loss.curvatures(scored, output), loss.masses().len(), usize::MAX, 0)
+    }
+
+    /// The same with other `curvatures`.
+    pub fn slopes_with(&self, output: usize, mut curvatures: Vec<f32>, round: usize) -> RowSlopes {
+        let gradients = self.loss().gradients(&self.scored, output);
+        if self.null_sums().is_logistic() {
+            // A sure mistake has no curvature, yet it needs only a finite step.
+            let reach = self.fit.tuning().mistake_reach as f32;
+            curvatures.iter_mut().zip(&gradients).for_each(|(h, g)| *h = h.max(g.abs() / reach));
+        }
+        let n_rows = self.loss().masses().len();
+        RowSlopes::new(gradients, curvatures, n_rows, self.fit.budget.sampled_rows, round)
+    }
+
+    /// Of the curves' variables and then of `terms`.
+    pub fn gradients(&self, by_row: &[f32], terms: &[&Predictor]) -> Vec<f64> {
+        let rows = by_row[..self.loss().masses().len()].iter().map(|&own| f64::from(own));
+        let mut gradients = self.curves.sums((0..).zip(rows));
+        gradients.extend(Predictor::dot_each(terms, by_row));
+        gradients.into_iter().map(|gradient| gradient / self.dispersion).collect()
+    }
+
+    /// The result of [`gram::of_curves`] with `terms`, in units of log-likelihood.
+    pub fn gram(&self, of_curves: Matrix, slopes: &RowSlopes, terms: &[&Predictor]) -> Matrix {
+        let mut gram = gram::with_terms(of_curves, &self.curves, slopes, terms);
+        let factor = 1.0 / self.dispersion;
+        gram.iter_mut().flatten().for_each(|entry| *entry *= factor);
+        gram
+    }
+
+    pub fn prior(&self) -> Prior {
+        Prior { intercept: self.intercept_precision(), curves: self.variances.precisions(&self.curves) }
+    }
+
+    pub fn intercept_precision(&self) -> f64 {
+        if self.fit.context.bias { FREE } else { FIXED }
+    }
+
+    /// Whether it has a curve, or a term that the user did not require.
+    pub fn has_features(&self) -> bool {
+        let mut terms = self.outputs.iter().flat_map(|output| &output.terms);
+        self.curves.size() > 1 || terms.any(|term| term.required_at.is_none())
+    }
+
+    /// One Newton step in the weights, after new variances for the curves and the found terms.
+    pub fn refit(&mut self) {
+        let quadratics = self.quadratics();
+        for _ in 0..UPDATES {
+            self.update_variances(&quadratics);
+        }
+        self.step(quadratics);
+        let (loss, scored) = (self.loss(), &*self.scored);
+        let errors = Errors { loss, scored, share: self.share, freedom: self.freedom };
+        let data = self.fit.context.data;
+        self.dispersion = self.caution * self.fit.noise.dispersion(&errors, data, self.null_dispersion);
+    }
+
+    /// This model, unless the marginal likelihood is about as high without its curves.
+    pub fn or_without_curves(self) -> Self {
+        if self.curves.curves.is_empty() || self.fit.n_cases < self.fit.tuning().least_cases {
+            return self;
+        }
+        let curves = Arc::new(Curves::none());
+        let mut bare = Self { variances: Variances::new(&curves), curves, ..self.clone() };
+        for output in &mut bare.outputs {
+            output.weights = vec![0.0; 1 + output.terms.len()];
+        }
+        bare.rescore();
+        for _ in 0..FIRST_STEPS {
+            bare.step(bare.quadratics());
+        }
+        let lead = self.evidence() - bare.evidence();
+        if lead > self.fit.tuning().least_evidence { self } else { bare }
+    }
+
+    /// Laplace's approximation to the logarithm of the marginal likelihood, up to a constant.
+    fn evidence(&self) -> f64 {
+        -self.objective(&self.prior()) - self.complexity
+    }
+
+    fn quadratics(&self) -> Vec<Quadratic> {
+        parallel::map(self.outputs.len(), |index| {
+            let (output, slopes) = (&self.outputs[index], self.slopes(index, 0));
+            let terms = output.predictors();
+            let gram = self.gram(gram::of_curves(&self.curves, &slopes), &slopes, &terms);
+            let mut linear = self.gradients(&slopes.gradients, &terms);
+            dense::add_scaled(&mut linear, 1.0, &times(&gram, &output.weights));
+            Quadratic { gram, linear }
+        })
+    }
+
+    fn update_variances(&mut self, quadratics: &[Quadratic]) {
+        let (prior, first_term) = (self.prior(), self.curves.size());
+        let updates = parallel::map(quadratics.len(), |index| {
+            let mut terms = self.outputs[index].terms.clone();
+            let factor = prior.factor(quadratics[index].gram.clone(), &terms);
+            let (weights, covariance) = (factor.solve(&quadratics[index].linear), factor.inverse());
+            let usages = self.variances.usages(&self.curves, &prior.curves, &weights, &covariance);
+            let mut freedom = 1.0 + usages.iter().map(|usage| usage.freedom).sum::<f64>();
+            for (at, term) in (first_term..).zip(&mut terms) {
+                freedom += 1.0 - covariance.diagonal(at) / term.variance;
+                term.update_variance(weights[at], covariance.diagonal(at), self.fit);
+            }
+            (usages, terms, freedom)
+        });
+        self.freedom = updates.iter().map(|own| own.2).sum::<f64>() / updates.len() as f64;
+        let mut usages: Vec<Vec<Usage>> = Vec::new();
+        for (output, (own, terms, _)) in self.outputs.iter_mut().zip(updates) {
+            output.terms = terms;
+            usages.push(own);
+        }
+        let information = quadratics.iter().map(|own| own.gram[0][0]).fold(0.0, f64::max);
+        let bounds = [LEAST_VARIANCE / information.max(1.0), self.fit.widest_variance()];
+        self.variances.update(&self.curves, &usages, self.fit.tuning().pooling, bounds);
+    }
+
+    fn step(&mut self, mut quadratics: Vec<Quadratic>) {
+        let prior = self.prior();
+        let mut grams: Vec<_> = quadratics.iter_mut().zip(&self.outputs).collect();
+        let factors = parallel::map_mut(&mut grams, |(quadratic, output)| {
+            prior.factor(std::mem::take(&mut quadratic.gram), &output.terms)
+        });
+        let of_output = |(factor, output): (&Cholesky, &Output)| {
+            let of_terms: f64 = output.terms.iter().map(|term| term.variance.ln()).sum();
+            (factor.log_determinant() - prior.curves.log_determinant + of_terms) / 2.0
+        };
+        self.complexity = factors.iter().zip(&self.outputs).map(of_output).sum();
+        self.descend(&prior, &factors);
+    }
+
+    /// Brings the scores up to date with the weights.
+    pub fn rescore(&mut self) {
+        let scores = parallel::map(self.outputs.len(), |index| {
+            let mut scores = self.null.sums().scored().scores[index].clone();
+            self.add_scores(index, &self.outputs[index].weights, &mut scores);
+            scores
+        });
+        self.scored = Arc::new(self.loss().score(scores));
+    }
+
+    /// Adds what these `weights` on the variables of one output give.
+    pub fn add_scores(&self, output: usize, weights: &[f64], scores: &mut [f64]) {
+        self.curves.add_scores(weights, scores);
+        let terms = weights[self.curves.size()..].iter().copied();
+        let terms: Vec<_> = terms.zip(self.outputs[output].predictors()).collect();
+        Predictor::add_each(&terms, 0, scores);
+    }
+}
+
+/// The log-likelihood of one output near its weights `w`, as `linear · w - w · gram · w / 2`.
+struct Quadratic {
+    gram: Matrix,
+    linear: Vec<f64>,
+}
+
+/// The precision of the curves' variables. FoundTerm terms carry their own variances.
+pub struct Prior {
+    intercept: f64,
+    curves: Precisions,
+}
+
+impl Prior {
+    /// Adds the precision of the curves' variables to `gram`.
+    pub fn add_to(&self, gram: &mut Matrix) {
+        gram[0][0] += self.intercept;
+        let mut first = 1;
+        for block in &self.curves.blocks {
+            for (row, line) in gram[first..].iter_mut().zip(block) {
+                dense::add_scaled(&mut row[first..first + line.len()], 1.0, line);
+            }
+            first += block.len();
+        }
+    }
+
+    /// Of the posterior's precision.
+    pub fn factor(&self, mut gram: Matrix, terms: &[FoundTerm]) -> Cholesky {
+        self.add_to(&mut gram);
+        let first = gram.len() - terms.len();
+        (first..).zip(terms).for_each(|(at, term)| gram[at][at] += 1.0 / term.variance);
+        Cholesky::new(gram)
+    }
+
+    /// The precision times `weights`: how hard the prior draws each back to 0.
+    pub fn pull(&self, weights: &[f64], terms: &[FoundTerm]) -> Vec<f64> {
+        let mut pull = vec![self.intercept * weights[0]];
+        for block in &self.curves.blocks {
+            pull.extend(times(block, &weights[pull.len()..pull.len() + block.len()]));
+        }
+        let of_terms = weights[pull.len()..].iter().zip(terms);
+        pull.extend(of_terms.map(|(weight, term)| weight / term.variance));
+        pull
+    }
+}

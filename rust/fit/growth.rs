@@ -1,0 +1,160 @@
+//! Grows the full model of all rows and that of each fold, side by side.
+//!
+//! Terms first pay the fee that proves them. Where columns do act together, many smaller terms are
+//! likely true as well, so the fee then falls for as long as the held-out rows confirm it.
+
+use super::Fit;
+use super::found::Round;
+use super::full::Full;
+use crate::game::{Game, Search, Status, train};
+use crate::runtime::error::Result;
+use crate::runtime::parallel;
+use crate::runtime::watch::{Epoch, Stop};
+use crate::validate::{Fold, HeldOut};
+
+/// Rounds without progress that end a stage. Blind draws need luck, and so get more.
+const PATIENCE: usize = 2;
+const RANDOM_PATIENCE: usize = 6;
+/// The fee never falls below this strength, which noise gives any feature.
+const LEAST_FEE: f64 = 1.0;
+
+/// The models at the best fee.
+pub struct Grown<'a> {
+    /// That of all rows, and then those of the folds.
+    pub models: Vec<Full<'a>>,
+    pub fee: f64,
+    /// Of the first model.
+    pub history: Vec<Epoch>,
+    pub stop: Stop,
+}
+
+/// `models` have their curves: first that of all rows, and then one for each of `folds`.
+pub fn grow<'a>(fit: Fit<'a>, models: Vec<Full<'a>>, folds: &[Fold]) -> Result<Grown<'a>> {
+    let tracks = models.into_iter().map(Track::new).collect();
+    let mut growth = Growth { fit, folds, tracks, round: Round { number: 0, fee: fit.full_fee() }, best: None };
+    let (history, stop) = train(&mut growth, fit.context.max_epochs, fit.context.watch)?;
+    let (models, fee) = match growth.best {
+        Some(best) => (best.models, best.fee),
+        None => (growth.models(), growth.round.fee),
+    };
+    Ok(Grown { models, fee, history, stop })
+}
+
+pub fn held_out(folds: &[Fold], models: &[Full]) -> HeldOut {
+    HeldOut::new(folds, models[1..].iter().map(|full| (full.loss(), &*full.scored)))
+}
+
+struct Track<'a> {
+    full: Full<'a>,
+    /// Rounds since the last that clearly helped.
+    stale: usize,
+    has_changed: bool,
+    /// Its loss saved and its fees, in that round.
+    record: (f64, f64),
+}
+
+impl<'a> Track<'a> {
+    fn new(full: Full<'a>) -> Self {
+        Self { record: (full.saved(), 0.0), full, stale: 0, has_changed: false }
+    }
+
+    /// Refits after a search, and notes whether the true loss bears out what the search promised.
+    fn settle(&mut self, fee: f64, patience: usize) {
+        let (fit, full) = (self.full.fit, &mut self.full);
+        if std::mem::take(&mut self.has_changed) && fit.context.watch.stop().is_none() {
+            full.refit();
+        }
+        let (saved, fees) = (full.saved(), full.fees(fee));
+        let strength = |loss: f64| 2.0 * loss / full.dispersion;
+        let gain = strength(saved - self.record.0) - (fees - self.record.1);
+        let at_stake = strength(saved.min(full.null.null_loss() - saved));
+        // Without a term to look near, the next search would be the same as this one.
+        let is_hopeless = fees == 0.0 && fit.context.search == Search::Guided && fit.shapes.is_some();
+        if gain > (fit.tuning().least_progress * at_stake).max(fee / 4.0) {
+            (self.stale, self.record) = (0, (saved, fees));
+        } else {
+            self.stale = if is_hopeless { patience } else { self.stale + 1 };
+        }
+    }
+}
+
+struct Best<'a> {
+    models: Vec<Full<'a>>,
+    fee: f64,
+    held_out: HeldOut,
+    /// Lower fees that were tried since.
+    age: usize,
+}
+
+struct Growth<'a, 'f> {
+    fit: Fit<'a>,
+    folds: &'f [Fold],
+    tracks: Vec<Track<'a>>,
+    round: Round,
+    /// `None` until the full fee has proven all that it can.
+    best: Option<Best<'a>>,
+}
+
+impl<'a> Growth<'a, '_> {
+    fn models(&self) -> Vec<Full<'a>> {
+        self.tracks.iter().map(|track| track.full.clone()).collect()
+    }
+
+    fn patience(&self) -> usize {
+        if self.fit.context.search == Search::Guided { PATIENCE } else { RANDOM_PATIENCE }
+    }
+
+    /// Keeps the models if the held-out rows prefer them, and says if a lower fee is worth trying.
+    fn judge(&mut self) -> bool {
+        let (fit, models, fee) = (self.fit, self.models(), self.round.fee);
+        let is_capped = fit.settings.max_rules.is_some();
+        let held_out = held_out(self.folds, &models);
+        let least_lead = if is_capped { fit.tuning().least_lead } else { 0.0 };
+        match &mut self.best {
+            Some(best) if held_out.lead_over(&best.held_out) <= least_lead => best.age += 1,
+            _ => self.best = Some(Best { models, fee, held_out, age: 0 }),
+        }
+        let outputs = &self.tracks[0].full.outputs;
+        let mut terms = outputs.iter().flat_map(|output| &output.terms);
+        let has_joint = terms.any(|term| term.required_at.is_none() && term.predictor.feature.only_column().is_none());
+        let has_room = outputs.iter().any(|output| output.terms.len() < fit.budget.terms);
+        let is_fresh = self.best.as_ref().is_some_and(|best| best.age < self.patience().max(fit.tuning().fee_patience));
+        let is_promising = has_joint || !is_capped || fit.shapes.is_none();
+        !self.folds.is_empty() && is_promising && has_room && is_fresh && fee > LEAST_FEE
+    }
+}
+
+impl Game for Growth<'_, '_> {
+    fn solve(&mut self) -> Result<Status> {
+        let (fee, patience) = (self.round.fee, self.patience());
+        parallel::map_mut(&mut self.tracks, |track| track.settle(fee, patience));
+        let full = &self.tracks[0].full;
+        let n_terms: usize = full.outputs.iter().map(|output| output.terms.len()).sum();
+        let (value, columns) = (full.saved(), full.curves.size() - 1 + n_terms);
+        Ok(Status { value, lower: value, upper: full.null.null_loss(), columns, columns_used: columns })
+    }
+
+    fn drop_unused(&mut self) {}
+
+    fn add_columns(&mut self) -> Result<Option<Stop>> {
+        let (patience, tuning) = (self.patience(), self.fit.tuning());
+        if self.best.is_some() || self.tracks.iter().all(|track| track.stale >= patience) {
+            if !self.judge() {
+                return Ok(Some(Stop::Converged));
+            }
+            self.round.fee *= tuning.fee_decay;
+            self.tracks.iter_mut().for_each(|track| track.stale = 0);
+        }
+        let round = self.round;
+        let results = parallel::map_mut(&mut self.tracks, |track| {
+            if track.stale >= patience || track.full.fit.context.watch.stop().is_some() {
+                return Ok(());
+            }
+            let has_moved = track.full.move_thresholds()?;
+            track.has_changed = track.full.revise_terms(round)? || has_moved;
+            Ok(())
+        });
+        self.round.number += 1;
+        results.into_iter().collect::<Result<()>>().map(|()| None)
+    }
+}

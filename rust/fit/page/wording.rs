@@ -1,0 +1,60 @@
+//! Puts the lines of a finished page as their reader should meet them. No training row's score
+//! changes.
+
+use std::collections::HashMap;
+
+use crate::data::ColumnKind;
+use crate::feature::{Bound, Condition, Feature, Test};
+use crate::fit::Fit;
+use crate::model::Model;
+use crate::runtime::parallel;
+
+/// `model` is tidy already.
+pub fn worded(fit: Fit, mut model: Model) -> Model {
+    let data = fit.context.data;
+    // A page of joint rules alone has no bands, and its rules mean just what they say.
+    let has_bands = fit.shapes.is_some() && model.rules.iter().any(|rule| rule.feature.only_column().is_some());
+    let mut columns: Vec<usize> = model.rules.iter().flat_map(|rule| rule.feature.columns()).collect();
+    columns.sort_unstable();
+    columns.dedup();
+    columns.retain(|&column| has_bands && !data.column(column).iter().any(|x| x.is_nan()));
+    let masses = data.targets.row_masses();
+    let bases = parallel::map(columns.len(), |at| fit.curve(columns[at], &masses).map(|curve| curve.base_value));
+    let bases: HashMap<usize, Option<f64>> = columns.into_iter().zip(bases).collect();
+
+    parallel::map_mut(&mut model.rules, |rule| {
+        if !fit.settings.required.contains(&rule.feature) && fit.shapes.is_some() {
+            let mut feature = with_steps_for_empty_ramps(fit, rule.feature.clone()).with_round_cuts(data);
+            feature = feature.with_blanks_as(|column| bases.get(&column).copied().flatten());
+            feature.conditions.iter_mut().for_each(|condition| name_flag(fit, condition));
+            rule.feature = feature;
+        }
+    });
+    model
+}
+
+/// A ramp with no value between its ends is a step.
+fn with_steps_for_empty_ramps(fit: Fit, mut feature: Feature) -> Feature {
+    for ramp in std::mem::take(&mut feature.ramps) {
+        let is_between = |&x: &f64| (1e-6..1.0 - 1e-6).contains(&ramp.at(x));
+        if fit.context.data.column(ramp.column).iter().any(is_between) {
+            feature.ramps.push(ramp);
+        } else {
+            let middle = ramp.zero.midpoint(ramp.one);
+            let test = if ramp.rises() { Test::above(middle, false) } else { Test::at_most(middle) };
+            feature = feature.and(Condition { column: ramp.column, test, missing: ramp.missing });
+        }
+    }
+    feature
+}
+
+/// In a column of two whole numbers in a row, `x <= 0` is `x == 0`.
+fn name_flag(fit: Fit, condition: &mut Condition) {
+    let (data, column) = (fit.context.data, condition.column);
+    let Test::Between { low: Bound::LOWEST, high } = condition.test else { return };
+    let is_free = data.columns[column] == ColumnKind::Number && fit.context.constraints.direction(column) == 0;
+    let is_flag = |x: &f64| !x.is_finite() || *x == high.value || *x == high.value + 1.0;
+    if is_free && high.value.fract() == 0.0 && high.closed && data.column(column).iter().all(is_flag) {
+        condition.test = Test::equal(high.value);
+    }
+}

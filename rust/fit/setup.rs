@@ -1,0 +1,234 @@
+//! What every stage of one fit shares.
+
+use std::sync::Arc;
+
+use super::budget::Budget;
+use super::curves::{Curve, Style};
+use super::noise::Noise;
+use super::slopes::Searched;
+use super::{SmoothSettings, Tuning, default};
+use crate::data::{Table, Targets};
+use crate::feature::{Feature, Signs};
+use crate::game::{Context, Search};
+use crate::glm::{Glm, Newton, Predictor, RowSums, Sums};
+use crate::loss::{Loss, LossSetting, Scale};
+use crate::runtime::error::{Result, ensure, reserve};
+use crate::runtime::watch::Watch;
+use crate::runtime::{parallel, rng};
+use crate::search::{Pricing, Query, Space, WIDE};
+
+/// The ridge penalty for each unit of the lasso's. It lets similar rules share a weight.
+pub const RIDGE: f64 = 3.0;
+/// Required rules are fitted until a Newton step saves less than this share of the objective.
+const REQUIRED_TOL: f64 = 1e-7;
+const REQUIRED_STEPS: usize = 100;
+/// Among many columns some noise always looks good. In a search, a condition is this much longer
+/// for each factor of e by which the table is wider than [`WIDE`], and half that for each use.
+const SURCHARGE: f64 = 1.5;
+/// The work after the search is given this many times as long as the model without rules would
+/// take on all input rows, since it cannot be cut short.
+const CLOSING_TIME: f64 = 3.0;
+
+/// The curves and the products of their pieces that the generator has.
+#[derive(Clone, Copy)]
+pub struct Shapes {
+    pub style: Style,
+    pub degree: usize,
+}
+
+impl Shapes {
+    /// `None` unless one of `spaces` has every step and every set of categories.
+    pub fn of(spaces: &[Space]) -> Option<Self> {
+        let own = |space: &Space| match *space {
+            Space::Rules { degree, relations } if relations.free => Some(Self { style: Style::Steps, degree }),
+            Space::Ramps { degree } => Some(Self { style: Style::Ramps, degree }),
+            _ => None,
+        };
+        spaces.iter().filter_map(own).max_by_key(|shapes| (shapes.style == Style::Ramps, shapes.degree))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Fit<'a> {
+    pub context: Context<'a>,
+    pub settings: &'a SmoothSettings,
+    /// That of the settings, in the units of the targets.
+    pub loss: LossSetting,
+    pub shapes: Option<Shapes>,
+    pub budget: Budget,
+    pub noise: &'a Noise,
+    /// How much the data can tell; see [`crate::data::Dataset::effective_cases`].
+    pub n_cases: f64,
+    /// Of the model without features; see [`Loss::dispersion`].
+    pub null_dispersion: f64,
+}
+
+impl<'a> Fit<'a> {
+    pub fn new(context: Context<'a>, settings: &'a SmoothSettings, shapes: Option<Shapes>, noise: &'a Noise) -> Result<Self> {
+        let (data, n_cases) = (context.data, context.data.effective_cases());
+        let n_outputs = if data.targets.n_labels() > 2 { data.targets.n_labels() } else { 1 };
+        let budget = Budget::new(&settings.tuning, noise.n_observations(), data.columns.len(), n_outputs, settings.max_rules);
+        let loss = settings.loss;
+        let fit = Self { context, settings, loss, shapes, budget, noise, n_cases, null_dispersion: 1.0 };
+        let Targets::Numbers { values, masses } = data.targets.clone().normalised() else {
+            return Ok(fit);
+        };
+        let scale = Scale::of(&values, data.offsets.as_deref(), &masses);
+        let (fit, empty) = fit.scaled(scale)?;
+        if !empty.sums().outputs().needs_error_scale {
+            return Ok(fit);
+        }
+        let watch = context.watch.share(settings.tuning.search_time).silent();
+        let rough = default::unvalidated(fit.watched_by(&watch))?;
+        let unit = empty.sums().outputs().layout.weights(vec![1.0])[0];
+        let errors: Vec<f64> =
+            values.iter().zip(&rough.scored.scores[0]).map(|(value, score)| value - unit * score).collect();
+        Ok(fit.scaled(scale.with_errors(&errors, &masses))?.0)
+    }
+
+    /// With the loss in these units, and its model without features.
+    fn scaled(self, scale: Scale) -> Result<(Self, Glm<'a>)> {
+        let fit = Self { loss: self.loss.scaled(scale), ..self };
+        let empty = fit.null_model(self.context.data.targets.clone())?;
+        let dispersion = empty.sums().loss_function().dispersion(empty.sums().scored());
+        // A constant target has none.
+        Ok((Self { null_dispersion: dispersion.max(f64::EPSILON), ..fit }, empty))
+    }
+
+    pub fn tuning(&self) -> &'a Tuning {
+        &self.settings.tuning
+    }
+
+    /// Whether only some columns get a curve.
+    pub fn is_screened(&self) -> bool {
+        self.shapes.is_some() && self.budget.columns < self.context.data.columns.len()
+    }
+
+    /// The largest variance of a prior. A number has no bound.
+    pub fn widest_variance(&self) -> f64 {
+        let is_number = matches!(self.context.data.targets, Targets::Numbers { .. });
+        if is_number { 1e6 } else { self.tuning().widest_variance }
+    }
+
+    /// That of one column, if the generator has curves and the column a value.
+    pub fn curve(&self, column: usize, masses: &[f64]) -> Option<Curve> {
+        let Context { data, constraints, .. } = self.context;
+        let is_shadow = constraints.owners.get(column).is_some_and(|&owner| owner != column);
+        Curve::new(data, masses, column, is_shadow, self.shapes?.style, &self.budget)
+    }
+
+    /// The most rules, of which the required ones are some.
+    pub fn cap(&self) -> usize {
+        self.settings.max_rules.unwrap_or(usize::MAX).max(self.settings.required.len())
+    }
+
+    /// The same fit, under another time limit.
+    pub fn watched_by(self, watch: &'a Watch) -> Self {
+        Self { context: Context { watch, ..self.context }, ..self }
+    }
+
+    /// Under a time limit, how long the work after the search will take on so many input rows.
+    pub fn closing_seconds(&self, n_rows: usize) -> Result<f64> {
+        let Context { data, watch, .. } = self.context;
+        if watch.seconds_left().is_none() {
+            return Ok(0.0);
+        }
+        let started = watch.seconds();
+        self.null_model(data.targets.clone())?;
+        let seconds_a_row = (watch.seconds() - started) / data.n_rows() as f64;
+        Ok(CLOSING_TIME * seconds_a_row * n_rows as f64)
+    }
+
+    /// The model of `targets` before any search: it has the required features, and no others.
+    pub fn empty_model(&self, targets: Targets) -> Result<Glm<'a>> {
+        let mut glm = self.null_model(targets)?;
+        self.require(&mut glm, &self.context.data.table)?;
+        Ok(glm)
+    }
+
+    /// Adds and fits the required features that `glm` lacks, unless they are constant on its rows.
+    pub fn require(&self, glm: &mut Glm, table: &Table) -> Result<()> {
+        let Context { bias, constraints, .. } = self.context;
+        let size = glm.terms().len();
+        for (index, feature) in self.settings.required.iter().enumerate() {
+            let signs = constraints.signs(feature);
+            ensure!(signs != Signs::NEITHER, "a required rule is against a constraint");
+            if glm.features().all(|held| held != feature) {
+                let masses = glm.sums().loss_function().masses();
+                if let Some(predictor) = Predictor::new(feature.clone(), table, masses, bias)? {
+                    glm.require(predictor, signs, self.required_price(index, glm));
+                }
+            }
+        }
+        if glm.terms().len() > size {
+            let usual = std::mem::replace(&mut glm.newton, Newton::Close);
+            glm.solve(REQUIRED_TOL, REQUIRED_STEPS);
+            glm.newton = usual;
+        }
+        Ok(())
+    }
+
+    /// The model of `targets` without features.
+    pub fn null_model(&self, targets: Targets) -> Result<Glm<'a>> {
+        Ok(self.null_model_of(self.loss.on(targets)?, self.context.data.offsets.as_deref()))
+    }
+
+    pub fn null_model_of(&self, loss: Arc<dyn Loss>, offsets: Option<&[f64]>) -> Glm<'a> {
+        let Context { bias, watch, .. } = self.context;
+        Glm::new(RowSums::new(loss, offsets), RIDGE, bias, watch)
+    }
+
+    /// A search for the one best feature on `rows` with a score above `floor`.
+    pub fn query<'q>(&'q self, rows: &'q Searched, pricing: Pricing<'q>, floor: f64) -> Query<'q> {
+        Query {
+            gradients: &rows.gradients,
+            masses: &rows.masses,
+            pricing,
+            floor,
+            wanted: 1,
+            round: 0,
+            in_use: &[],
+            constraints: self.context.constraints,
+            thorough: false,
+            bounds_only: false,
+            watch: self.context.watch,
+        }
+    }
+
+    /// For each column; see [`SURCHARGE`].
+    pub fn surcharges<'f>(&self, in_use: impl Iterator<Item = &'f Feature>) -> Vec<f64> {
+        let n_columns = self.context.data.columns.len();
+        let mut surcharges = vec![SURCHARGE * (n_columns as f64 / WIDE as f64).ln().max(0.0); n_columns];
+        in_use.flat_map(Feature::columns).for_each(|column| surcharges[column] /= 2.0);
+        surcharges
+    }
+
+    /// A budget's worth of blind draws, which differ for each `turn`.
+    pub fn draws(&self, turn: u64) -> Vec<Feature> {
+        let (context, rng) = (self.context, &mut rng::stream(rng::mix(self.context.seed, turn), 0));
+        let draws = (0..context.budget).take_while(|&k| k == 0 || context.watch.stop().is_none());
+        draws.filter_map(|_| context.generator.draw(rng)).collect()
+    }
+
+    /// Asks for about what so many models hold at their peak: targets and scores in several copies,
+    /// matrices, and drawn rules.
+    pub fn reserve_models(&self, count: usize) -> Result<()> {
+        const PER_CELL: usize = 176;
+        const PER_WEIGHT: usize = 32;
+        const PER_FEATURE: usize = 500;
+        let Context { data, search, budget, .. } = self.context;
+        let drawn = if search == Search::Random { budget as u128 } else { 0 };
+        let per_rule = data.n_rows() / 8 + PER_WEIGHT * data.targets.n_labels() + PER_FEATURE;
+        let n_variables = self.budget.columns * self.budget.knots + self.budget.terms;
+        let matrices = 16 * n_variables.pow(2) as u128 * data.targets.n_labels() as u128;
+        let bytes = PER_CELL as u128 * data.targets.n_cells() as u128 + drawn * per_rule as u128;
+        reserve::<u8>(count as u128 * (bytes + matrices), "the smooth game").map(drop)
+    }
+
+    /// Asks for the values of so many features, on each thread.
+    pub fn reserve_predictors(&self, count: usize) -> Result<()> {
+        let has_only_rules = self.shapes.is_some_and(|shapes| shapes.style == Style::Steps);
+        let cells = (count * parallel::threads()) as u128 * self.context.data.n_rows() as u128;
+        reserve::<u8>(if has_only_rules { cells / 8 } else { 4 * cells }, "the table of new features").map(drop)
+    }
+}
