@@ -60,15 +60,18 @@ impl Constraints {
         self.directions.get(column).copied().unwrap_or(0)
     }
 
+    /// The user's columns behind `columns`, sorted and distinct.
+    pub fn owners_of(&self, columns: impl Iterator<Item = usize>) -> Vec<usize> {
+        let owner = |column: usize| self.owners.get(column).copied().unwrap_or(column);
+        let mut owners: Vec<usize> = columns.map(owner).collect();
+        owners.sort_unstable();
+        owners.dedup();
+        owners
+    }
+
     /// Whether one feature may read all of `columns`.
     pub fn may_meet(&self, columns: impl Iterator<Item = usize>) -> bool {
-        let owners = || {
-            let owner = |column: usize| self.owners.get(column).copied().unwrap_or(column);
-            let mut owners: Vec<usize> = columns.map(owner).collect();
-            owners.sort_unstable();
-            owners.dedup();
-            owners
-        };
+        let owners = || self.owners_of(columns);
         match &self.interactions {
             Interactions::Any => true,
             Interactions::AtMost(count) => owners().len() <= *count,

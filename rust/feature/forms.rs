@@ -100,6 +100,17 @@ impl Feature {
         self
     }
 
+    /// With a step half-way up in place of each ramp that is `chosen`.
+    pub fn with_steps_for(mut self, chosen: impl Fn(Ramp) -> bool) -> Self {
+        let steps: Vec<Ramp> = self.ramps.extract_if(.., |ramp| chosen(*ramp)).collect();
+        let step = |ramp: Ramp| {
+            let middle = ramp.zero.midpoint(ramp.one);
+            let test = if ramp.rises() { Test::above(middle, false) } else { Test::at_most(middle) };
+            Condition { column: ramp.column, test, missing: ramp.missing }
+        };
+        steps.into_iter().map(step).fold(self, Self::and)
+    }
+
     /// With each threshold on a neighbouring value where that is rounder than any cut between them.
     pub fn with_round_cuts(mut self, data: &Dataset) -> Self {
         for condition in self.conditions.iter_mut() {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Fit;
-use super::curves::{Curves, promising_columns};
+use super::curves::{Curve, Curves, promising_columns};
 use super::finish::{Choice, Origin, calibrate};
 use super::full::Full;
 use super::growth::{Grown, grow, held_out};
@@ -118,10 +118,9 @@ struct Start<'a> {
 /// That of all rows, and then those of the folds.
 fn starts<'a>(fit: Fit<'a>, folds: &[Fold]) -> Result<Vec<Start<'a>>> {
     let data = fit.context.data;
-    let masses = data.targets.clone().normalised().row_masses();
     let curves_of = |columns: &[usize]| {
-        let curves = parallel::map(columns.len(), |at| fit.curve(columns[at], &masses));
-        Curves::new(data, &masses, curves.into_iter().flatten().collect()).map(Arc::new)
+        let curves = parallel::map(columns.len(), |at| Curve::new(fit, columns[at]));
+        Curves::new(data, fit.noise.masses(), curves.into_iter().flatten().collect()).map(Arc::new)
     };
     let shared = match fit.shapes {
         None => Some(Arc::new(Curves::none())),
@@ -144,7 +143,7 @@ fn grown<'a>(fit: Fit<'a>, starts: &[Start<'a>], folds: &[Fold], caution: f64) -
         let Start { empty, curves, share } = &starts[index];
         Full::new(fit, Arc::clone(curves), empty, *share, caution)
     });
-    let grown = grow(fit, models, folds)?;
+    let grown = grow(fit, models.into_iter().collect::<Result<_>>()?, folds)?;
     let models = parallel::map(starts.len(), |index| grown.models[index].clone().or_without_curves());
     Ok(Grown { models, ..grown })
 }

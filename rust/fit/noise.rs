@@ -20,7 +20,6 @@ pub struct Noise {
     known: Option<f64>,
     /// For each row, the sum of the squares of its cases' shares of it.
     concentrations: Vec<f64>,
-    /// The mass of each row, as a share of all.
     masses: Vec<f64>,
     n_cases: f64,
     events: Option<f64>,
@@ -68,6 +67,16 @@ impl Noise {
     /// The cases, or the events where rows sum up many.
     pub fn n_observations(&self) -> f64 {
         self.events.unwrap_or(self.n_cases)
+    }
+
+    /// The same for one row.
+    pub fn observations(&self, row: usize) -> f64 {
+        self.events.map_or(1.0 / self.concentrations[row], |events| events / self.masses.len() as f64)
+    }
+
+    /// The mass of each row, as a share of all.
+    pub fn masses(&self) -> &[f64] {
+        &self.masses
     }
 
     /// Whether the errors have a known size, so that no single one can be an outlier.

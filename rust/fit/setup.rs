@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::budget::Budget;
-use super::curves::{Curve, Style};
+use super::curves::Style;
 use super::noise::Noise;
 use super::slopes::Searched;
 use super::{SmoothSettings, Tuning, default};
@@ -110,11 +110,9 @@ impl<'a> Fit<'a> {
         if is_number { 1e6 } else { self.tuning().widest_variance }
     }
 
-    /// That of one column, if the generator has curves and the column a value.
-    pub fn curve(&self, column: usize, masses: &[f64]) -> Option<Curve> {
-        let Context { data, constraints, .. } = self.context;
-        let is_shadow = constraints.owners.get(column).is_some_and(|&owner| owner != column);
-        Curve::new(data, masses, column, is_shadow, self.shapes?.style, &self.budget)
+    /// The fewest cases of a level or of missing values that get a piece, less a little for rounding.
+    pub fn level_cases(&self) -> f64 {
+        self.tuning().level_cases.min(self.noise.n_observations() / 4.0) - 0.01
     }
 
     /// The most rules, of which the required ones are some.

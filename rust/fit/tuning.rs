@@ -60,6 +60,8 @@ tuning! {
     pooling: f64 = 1.0,
     /// The log-likelihood that the curves must add to the marginal likelihood. Noise seldom does.
     least_evidence: f64 = 1.5,
+    /// The fewest cases of a level that gets a piece. Fewer would be an outlier, and a person.
+    level_cases: f64 = 5.0,
     /// With fewer cases than this nothing can be proven or held out, and the curves just stay.
     least_cases: f64 = 10.0,
     /// The largest prior variance of log-odds. It keeps weights finite where rules part the classes.
@@ -94,12 +96,24 @@ tuning! {
     caution_step: f64 = 3.0,
 
     // The page.
-    /// The share of what is explained that each line must save,
-    line_share: f64 = 0.002,
-    /// but at least this much log-likelihood,
+    /// The log-likelihood that each condition must save.
     least_line: f64 = 0.1,
-    /// and at most this much.
-    most_line: f64 = 1.0,
+    /// Searches for better wordings of a full page.
+    page_rounds: usize = 4,
+    /// x
+    slack: f64 = 0.0,
+    /// x
+    doubt: f64 = 0.0,
+    /// x
+    prior_share: f64 = 0.0,
+    /// x
+    trial_fee: f64 = 0.3,
+    /// x
+    length_price: f64 = 0.5,
+    /// x
+    polish_all: usize = 0,
+    /// x
+    lenient: usize = 0,
     /// The same without a cap.
     uncapped_line: f64 = 0.005,
     /// What each further condition of a line counts for.
@@ -109,9 +123,7 @@ tuning! {
     /// A sure row keeps this share of the curvature that it has in the model without rules.
     sure_curvature: f64 = 0.01,
     /// The lasso's price in the page's refit, as a z-score.
-    line_price: f64 = 0.02,
-    /// The same with several outputs, where a line should have weights for few of them.
-    rival_price: f64 = 0.1,
+    line_price: f64 = 0.03,
     /// The ridge for each unit of that.
     line_ridge: f64 = 1.0,
 }

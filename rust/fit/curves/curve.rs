@@ -5,9 +5,10 @@
 //! scores as an ordinary one.
 
 use super::knots::Values;
-use crate::data::{ColumnKind, Dataset, UNNAMED};
+use crate::data::{ColumnKind, UNNAMED};
 use crate::feature::{Condition, Feature, Ramp, Test};
-use crate::fit::budget::Budget;
+use crate::fit::Fit;
+use crate::game::Context;
 
 /// How a numeric column's curve is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,18 +39,16 @@ pub struct Curve {
 }
 
 impl Curve {
-    /// `None` if the column has no value. A `shadow` holds the special values of another column.
+    /// `None` if the generator has no curves, or the column no value.
     pub fn new(
-        data: &Dataset,
-        masses: &[f64],
-        column: usize,
-        is_shadow: bool,
-        style: Style,
-        budget: &Budget,
-    ) -> Option<Self> {
+fit: Fit, column: usize) -> Option<Self> {
+        let (Context { data, constraints, .. }, budget) = (fit.context, fit.budget);
+        let (style, masses) = (fit.shapes?.style, fit.noise.masses());
+        // A shadow holds the special values of another column.
+        let is_shadow = constraints.owners_of([column].into_iter()) != [column];
         let (cells, kind) = (data.column(column), data.columns[column]);
         let mut curve = if let ColumnKind::Categories(count) = kind {
-            Self::of_levels(column, &cells, masses, count, is_shadow, budget.levels)
+            Self::of_levels(fit, column, &cells, count, is_shadow)
         } else {
             // The rows are in an order that looks random, so the first ones are a sample.
             let values = Values::new(&cells[..cells.len().min(budget.sampled_rows)], masses);
@@ -60,7 +59,10 @@ impl Curve {
                 Self::of_steps(column, &values, budget.knots, median)
             }
         };
-        curve.has_missing = !is_shadow && cells.iter().any(|x| x.is_nan());
+        curve.has_missing = !is_shadow && {
+            let blanks = (0..cells.len()).filter(|&row| cells[row].is_nan());
+            blanks.map(|row| fit.noise.observations(row)).sum::<f64>() >= fit.level_cases()
+        };
         if curve.has_missing {
             let is_missing = Condition { column, test: Test::In(Vec::new()), missing: true };
             curve.pieces.push(Feature::rule([is_missing]));
@@ -112,16 +114,11 @@ impl Curve {
     }
 
     fn of_levels(
-        column: usize,
-        cells: &[f64],
-        masses: &[f64],
-        count: u32,
-        is_shadow: bool,
-        most: usize,
-    ) -> Self {
-        let mut totals = vec![0.0; count as usize];
-        for (&code, mass) in cells.iter().zip(masses).filter(|(code, _)| **code >= 0.0) {
-            totals[code as usize] += mass;
+fit: Fit, column: usize, cells: &[f64], count: u32, is_shadow: bool) -> Self {
+        let (mut totals, mut cases) = (vec![0.0; count as usize], vec![0.0; count as usize]);
+        for (row, &code) in cells.iter().enumerate().filter(|(_, code)| **code >= 0.0) {
+            totals[code as usize] += fit.noise.masses()[row];
+            cases[code as usize] += fit.noise.observations(row);
         }
         let mut levels: Vec<u32> = (0..count).filter(|&code| totals[code as usize] > 0.0).collect();
         // In single precision, equal counts tie in whichever order they were added up.
@@ -129,7 +126,8 @@ impl Curve {
         levels.sort_by(|&a, &b| share(b).total_cmp(&share(a)));
         let base_value =
             if is_shadow || levels.is_empty() { UNNAMED } else { levels.remove(0).into() };
-        levels.truncate(most);
+        levels.retain(|&code| cases[code as usize] >= fit.level_cases());
+        levels.truncate(fit.budget.levels);
         let mut slots = vec![0; count as usize];
         (1..).zip(&levels).for_each(|(slot, &code)| slots[code as usize] = slot);
         let level =
@@ -148,6 +146,11 @@ impl Curve {
     /// The pieces other than the one for missing values.
     pub(super) fn n_plain(&self) -> usize {
         self.pieces.len() - usize::from(self.has_missing)
+    }
+
+    /// The same if they follow each other along a numeric column, or else 0.
+    pub fn n_ordered(&self) -> usize {
+        self.positions.len().saturating_sub(1)
     }
 
     /// One more than is needed, so that each slot has a next one.

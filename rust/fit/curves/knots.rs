@@ -4,8 +4,8 @@ use crate::data::decimal;
 
 /// A cut may move by this share of a band, to the roundest number nearby.
 const LEEWAY: f64 = 0.4;
-/// The outer knots of ramps leave at most this share of the mass beyond them.
-const TAIL: f64 = 0.01;
+/// The outer knots of ramps leave between these shares of the mass beyond them.
+const TAILS: [f64; 2] = [0.002, 0.01];
 
 /// The distinct values of a column, in rising order.
 pub struct Values {
@@ -57,8 +57,8 @@ impl Values {
         if self.values.len() <= count + 1 {
             return self.values.iter().map(|&value| decimal::printed(value)).collect();
         }
-        let (ranks, last) = (Ranks::for_bands(&self.masses, count), self.values.len() - 1);
-        let outer = [(0, ranks.place(TAIL)), (last, ranks.place(1.0 - TAIL))];
+        let ranks = Ranks::for_bands(&self.masses, count);
+        let outer = [TAILS, TAILS.map(|tail| 1.0 - tail)].map(|[a, b]| (ranks.place(a), ranks.place(b)));
         let windows = (1..count).map(|band| ranks.window(band, count)).chain(outer);
         let roundest = |(a, b): (usize, usize)| decimal::roundest(self.values[a], self.values[b]);
         let mut knots: Vec<f64> = windows.map(roundest).collect();

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::{FoundTerm, Round, joint};
 use crate::data::UNNAMED;
-use crate::feature::{Condition, Feature, Signs, Test};
+use crate::feature::{Condition, Feature, Ramp, Signs, Test, price};
+use crate::fit::curves::Curve;
+use crate::kernels::dense;
 use crate::fit::full::Full;
 use crate::fit::slopes::RowSlopes;
 use crate::game::Search;
@@ -38,14 +40,32 @@ pub fn propose(
     round: Round,
     slopes: &RowSlopes,
     gram: &Matrix,
-) -> Result<Vec<FoundTerm>> {
-    let (fit, proposer) = (full.fit, Proposer::new(full, output, round, slopes));
-    let mut features = match fit.context.search {
+) -> Vec<Feature> {
+    let proposer = Proposer::new(full, output, round, slopes);
+    let mut features = match full.fit.context.search {
         Search::Guided => proposer.guided(gram),
-        Search::Random => fit.draws(rng::mix(round.number as u64, output as u64)),
+        Search::Random => proposer.best_draws(),
     };
-    let turned = features.iter().filter_map(|own| own.turned_away(|column| full.curves.base_value(column)));
+    let turned = features.iter().filter_map(|own| own.turned_away(|column| full.bases.base_value(column)));
     features.extend(turned.collect::<Vec<Feature>>());
+    features
+}
+
+/// The piece of each numeric curve that moves the scores most, as a step.
+pub fn steepest_steps(full: &Full, output: usize, gram: &Matrix) -> Vec<Feature> {
+    let weights = &full.outputs[output].weights;
+    let size = |at: usize| (weights[at].powi(2) * gram[0][at] * (gram[0][0] - gram[0][at])) as f32;
+    let steepest = |(index, curve): (usize, &Curve)| {
+        let first = full.curves.range(index).start;
+        let piece = (0..curve.n_ordered()).max_by(|a, b| size(first + a).total_cmp(&size(first + b)))?;
+        (curve.n_ordered() > 2).then(|| curve.pieces[piece].clone().with_steps_for(|_| true))
+    };
+    full.curves.curves.iter().enumerate().filter_map(steepest).collect()
+}
+
+/// Those that the output lacks and the constraints allow, with the widest prior.
+pub fn as_terms(full: &Full, output: usize, features: Vec<Feature>) -> Result<Vec<FoundTerm>> {
+    let fit = full.fit;
     let mut distinct: Vec<Feature> = Vec::new();
     for feature in features.into_iter().filter_map(|feature| beside_curves(full, feature)) {
         if !distinct.contains(&feature) {
@@ -65,13 +85,8 @@ pub fn propose(
         let signs = fit.context.constraints.signs(&predictor.feature);
         if signs != Signs::NEITHER && seen.insert(predictor.identity()) {
             let predictor = Arc::new(predictor);
-            terms.push(FoundTerm { predictor, variance: 0.0, credit: 1.0, signs, required_at: None });
+            terms.push(FoundTerm { predictor, variance: fit.widest_variance(), credit: 1.0, signs, required_at: None });
         }
-    }
-    if fit.context.search == Search::Random {
-        let promise = |term: &FoundTerm| term.predictor.dot(&slopes.gradients).abs() / term.predictor.price;
-        terms.sort_by_cached_key(|term| std::cmp::Reverse(promise(term).to_bits()));
-        terms.truncate(4 * fit.tuning().new_terms);
     }
     Ok(terms)
 }
@@ -114,6 +129,23 @@ impl<'p> Proposer<'p> {
             features.extend(self.search(&self.gradients_without_curves(), &[], wanted / 2));
         }
         features
+    }
+
+    /// The blind draws that promise most by themselves.
+    fn best_draws(&self) -> Vec<Feature> {
+        let fit = self.full.fit;
+        let (table, rows) = (&fit.context.data.table, self.slopes.searched(&self.slopes.gradients, 1.0));
+        let draws = fit.draws(rng::mix(self.round.number as u64, self.output as u64));
+        let promises = parallel::map(draws.len(), |at| {
+            let values = draws[at].values(table, table.rows());
+            let square = values.iter().zip(&rows.masses).map(|(x, mass)| mass * x * x).sum();
+            let (gain, mean) = (dense::dot(&values, &rows.gradients), dense::dot(&values, &rows.masses));
+            price::real_score(gain, mean, square, draws[at].length()).max(0.0)
+        });
+        let mut ranked: Vec<(Feature, f64)> = draws.into_iter().zip(promises).collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        ranked.dedup_by(|a, b| a.0 == b.0);
+        ranked.into_iter().take(4 * fit.tuning().new_terms).map(|own| own.0).collect()
     }
 
     /// Where a few rules are the truth, the curves hide them by doing half of their work.
@@ -165,7 +197,7 @@ impl<'p> Proposer<'p> {
         let rows = self.slopes.searched(gradients, (self.slopes.total_curvature() / 2.0).sqrt());
         let pricing = Pricing::PerDeviation {
             surcharges: &self.surcharges,
-            prior: 4.0 * PRIOR_CASES / fit.n_cases,
+            prior: 4.0 * (PRIOR_CASES / fit.n_cases + fit.tuning().prior_share),
             per_condition: PER_CONDITION,
         };
         let floor = (fee_share * self.round.fee * self.full.dispersion / 2.0).sqrt();
@@ -174,13 +206,19 @@ impl<'p> Proposer<'p> {
 }
 
 /// On a column with a curve, a term of that column alone points away from the base and leaves
-/// missing values to their own line. `None` if the curve says it as well.
+/// missing values to their own line. `None` if it has no such form.
 fn beside_curves(full: &Full, feature: Feature) -> Option<Feature> {
     let Some(column) = feature.only_column().filter(|_| feature.is_bounded()) else {
         return Some(feature);
     };
-    let Some(curve) = full.curves.of_column(column) else { return Some(feature) };
-    let ([condition], []) = (&feature.conditions[..], &feature.ramps[..]) else { return None };
+    let Some(curve) = full.bases.of_column(column) else { return Some(feature) };
+    let condition = match (&feature.conditions[..], &feature.ramps[..]) {
+        ([condition], []) => condition,
+        ([], &[ramp]) if ramp.at(curve.base_value) == 0.0 => {
+            return Some(Feature::default().times_ramp(Ramp { missing: false, ..ramp }));
+        }
+        _ => return None,
+    };
     let mut condition = Condition { missing: false, ..condition.clone() };
     if condition.holds(curve.base_value) {
         condition = condition.reversed()?;

@@ -14,8 +14,9 @@ use std::sync::Arc;
 
 use self::selection::{Entry, Selection};
 use super::Fit;
-use super::full::{Full, Output, gram};
-use crate::feature::{Feature, Signs};
+use super::full::{Full, Output, Prior, gram};
+use super::slopes::RowSlopes;
+use crate::feature::{Condition, Feature, Signs, Test};
 use crate::glm::symmetric::{self, Cholesky, Matrix, times};
 use crate::glm::{Predictor, Price, Term};
 use crate::kernels::dense;
@@ -38,7 +39,8 @@ pub struct FoundTerm {
 }
 
 impl FoundTerm {
-    pub fn required(term: &Term, fit: Fit) -> Self {
+    /// With the widest prior.
+    pub fn unshrunk(term: &Term, fit: Fit) -> Self {
         let &Term { ref predictor, signs, required_at, .. } = term;
         let variance = fit.widest_variance();
         Self { predictor: Arc::clone(predictor), variance, credit: 1.0, signs, required_at }
@@ -78,13 +80,28 @@ pub struct Round {
     pub fee: f64,
 }
 
+/// Gives the candidates for one output, from its slopes and the Gram matrix of the curves.
+trait Offer: Fn(usize, &Full, &RowSlopes, &Matrix) -> Vec<Feature> + Sync {}
+impl<T: Fn(usize, &Full, &RowSlopes, &Matrix) -> Vec<Feature> + Sync> Offer for T {}
+
 impl Full<'_> {
     /// Adds, replaces and drops terms. Says whether it did.
     pub fn revise_terms(&mut self, round: Round) -> Result<bool> {
+        self.revise_with(round, |output, full: &Full, slopes: &RowSlopes, gram: &Matrix| candidates::propose(full, output, round, slopes, gram))
+    }
+
+    /// Takes each curve's steepest step on trial, at a lower fee. A curve that has grown rough to follow
+    /// a true step leaves the step little to gain until it has shrunk again. A false step never pays.
+    pub(super) fn try_steps(&mut self) -> Result<bool> {
+        let round = Round { number: 0, fee: self.fit.tuning().trial_fee * self.fit.full_fee() };
+        self.revise_with(round, |output, full: &Full, _: &RowSlopes, gram: &Matrix| candidates::steepest_steps(full, output, gram))
+    }
+
+    fn revise_with(&mut self, round: Round, offer: impl Offer) -> Result<bool> {
         let prior = self.prior();
         let revised = parallel::map(self.outputs.len(), |output| {
             let is_late = output > 0 && self.fit.context.watch.stop().is_some();
-            if is_late { Ok(None) } else { self.revised(output, round, &prior).map(Some) }
+            if is_late { Ok(None) } else { self.revised(output, round, &prior, &offer).map(Some) }
         });
         let Some(revised) = revised.into_iter().collect::<Result<Option<Vec<_>>>>()? else {
             return Ok(false);
@@ -103,6 +120,21 @@ impl Full<'_> {
         Ok(has_changed)
     }
 
+    /// Adds what one round offers and the found terms of `other`, whatever they gain.
+    pub fn add_candidates(&mut self, round: Round, other: &Full) -> Result<()> {
+        let offered = parallel::map(self.outputs.len(), |output| {
+            let slopes = self.slopes(output, round.number);
+            let mut features = candidates::propose(self, output, round, &slopes, &gram::of_curves(&self.curves, &slopes));
+            features.extend(other.outputs[output].terms.iter().map(|term| term.predictor.feature.clone()));
+            candidates::as_terms(self, output, features)
+        });
+        for (output, terms) in self.outputs.iter_mut().zip(offered) {
+            output.terms.extend(terms?);
+            output.weights.resize(self.curves.size() + output.terms.len(), 0.0);
+        }
+        Ok(())
+    }
+
     /// What all found terms pay where a single condition pays `fee`.
     pub fn fees(&self, fee: f64) -> f64 {
         let terms = self.outputs.iter().flat_map(|output| &output.terms);
@@ -112,22 +144,30 @@ impl Full<'_> {
 
     /// Of forms that say the same, the one that leaves ordinary rows alone is the shortest.
     pub fn length_of(&self, feature: &Feature) -> f64 {
-        let on_base = feature.n_passing(|column| self.curves.base_value(column));
+        let on_base = feature.n_passing(|column| self.bases.base_value(column));
         feature.length().max(1.0) + self.fit.tuning().base_length * on_base as f64
     }
 
     /// What `feature` pays where a single condition pays `fee`.
     fn fee_of(&self, feature: &Feature, fee: f64) -> f64 {
         let length = self.length_of(feature);
-        fee * (1.0 + self.fit.tuning().further_condition * (length - 1.0))
+        let of_sets = |condition: &Condition| {
+            let (Test::In(codes) | Test::NotIn(codes)) = &condition.test else { return 0.0 };
+            let count = f64::from(self.fit.context.data.columns[condition.column].n_categories());
+            let log_sets: f64 = (0..codes.len()).map(|k| ((count - k as f64) / (k + 1) as f64).ln()).sum();
+            (log_sets - CONDITIONS_A_COLUMN.ln()).max(0.0)
+        };
+        // A column of many categories has far more conditions than the usual one.
+        let of_sets = 2.0 * feature.conditions.iter().map(of_sets).sum::<f64>() / self.fit.full_fee();
+        fee * (1.0 + self.fit.tuning().further_condition * (length - 1.0) + of_sets)
     }
 
-    fn revised(&self, index: usize, round: Round, prior: &super::full::Prior) -> Result<Revision> {
+    fn revised(&self, index: usize, round: Round, prior: &Prior, offer: &impl Offer) -> Result<Revision> {
         let (output, first_term) = (&self.outputs[index], self.curves.size());
         let slopes = self.slopes(index, round.number);
         let of_curves = gram::of_curves(&self.curves, &slopes);
         let mut pool = output.terms.clone();
-        pool.extend(candidates::propose(self, index, round, &slopes, &of_curves)?);
+        pool.extend(candidates::as_terms(self, index, offer(index, self, &slopes, &of_curves))?);
 
         let predictors: Vec<&Predictor> = pool.iter().map(|term| &*term.predictor).collect();
         let gram = self.gram(of_curves, &slopes, &predictors);
@@ -145,6 +185,7 @@ impl Full<'_> {
         let entry = |at: usize| Entry {
             term: FoundTerm { credit: credits[at], ..pool[at].clone() },
             fee: fees[at],
+            doubt: gram[0][0] * self.fit.tuning().doubt / self.fit.n_cases,
             is_held: at < output.terms.len(),
         };
         let mut bordered = gram.clone();

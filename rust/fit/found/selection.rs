@@ -17,6 +17,7 @@ pub struct Entry {
     pub term: FoundTerm,
     pub fee: f64,
     pub is_held: bool,
+    pub doubt: f64,
 }
 
 pub struct Selection<'a> {
@@ -141,7 +142,8 @@ impl<'a> Selection<'a> {
     /// Its strength less its fee.
     fn surplus(&self, at: usize) -> f64 {
         let ((information, gradient), entry) = (self.standing(at), &self.entries[at]);
-        let information = information.max(0.0) + 1.0 / self.fit.widest_variance();
+        let doubt = if entry.is_held { 0.0 } else { entry.doubt };
+        let information = information.max(0.0) + 1.0 / self.fit.widest_variance() + doubt;
         entry.term.credit * gradient * gradient / information - entry.fee
     }
 

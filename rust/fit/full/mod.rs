@@ -19,6 +19,7 @@ use crate::glm::symmetric::{Cholesky, Matrix, times};
 use crate::glm::{Glm, Predictor, RowSums};
 use crate::kernels::dense;
 use crate::loss::{Loss, Scored};
+use crate::runtime::error::Result;
 use crate::runtime::parallel;
 
 /// Newton steps that fit the curves before any term is sought.
@@ -36,6 +37,8 @@ const LEAST_VARIANCE: f64 = 1e-4;
 pub struct Full<'a> {
     pub fit: Fit<'a>,
     pub curves: Arc<Curves>,
+    /// The curves that say what an ordinary row is, even if the model has none.
+    pub bases: Arc<Curves>,
     /// The training rows under the model without features, to whose scores this one adds.
     pub null: Glm<'a>,
     pub outputs: Vec<Output>,
@@ -74,11 +77,11 @@ impl Output {
 
 impl<'a> Full<'a> {
     /// The curves and the required features of `empty`, fitted on its rows.
-    pub fn new(fit: Fit<'a>, curves: Arc<Curves>, empty: &Glm<'a>, share: f64, caution: f64) -> Self {
+    pub fn new(fit: Fit<'a>, curves: Arc<Curves>, empty: &Glm<'a>, share: f64, caution: f64) -> Result<Self> {
         let mut null = empty.clone();
         null.set_terms(Vec::new(), null.intercept().to_vec());
         null.fit_intercept();
-        let terms: Vec<FoundTerm> = empty.terms().iter().map(|term| FoundTerm::required(term, fit)).collect();
+        let terms: Vec<FoundTerm> = empty.terms().iter().map(|term| FoundTerm::unshrunk(term, fit)).collect();
         let output = Output { weights: vec![0.0; curves.size() + terms.len()], terms };
         let (loss, scored) = (null.sums().loss_function(), null.sums().scored());
         // A constant target has no errors.
@@ -86,6 +89,7 @@ impl<'a> Full<'a> {
         let mut full = Self {
             fit,
             variances: Variances::new(&curves),
+            bases: Arc::clone(&curves),
             curves,
             outputs: vec![output; null.n_outputs()],
             scored: Arc::new(scored.clone()),
@@ -97,13 +101,45 @@ impl<'a> Full<'a> {
             freedom: 1.0,
             complexity: 0.0,
         };
-        for _ in 0..FIRST_STEPS {
+        for step in 0..FIRST_STEPS {
+            if step == FIRST_STEPS - 1 && full.curves.size() > 1 && full.try_steps()? {
+                full.refit();
+                full.move_thresholds()?;
+            }
             full.refit();
             if fit.context.watch.stop().is_some() {
                 break;
             }
         }
-        full
+        Ok(full)
+    }
+
+    /// The lines of a page of this model, as found terms without curves, on the page's own targets.
+    pub fn of_page<'p>(&self, fit: Fit<'p>, null: &Glm<'p>, page: &Glm) -> Full<'p> {
+        let output = |index: usize| {
+            let used = page.terms().iter().filter(|term| term.is_required() || term.weights[index] != 0.0);
+            let intercept = page.intercept()[index] - null.intercept()[index];
+            Output {
+                weights: [intercept].into_iter().chain(used.clone().map(|term| term.weights[index])).collect(),
+                terms: used.map(|term| FoundTerm::unshrunk(term, fit)).collect(),
+            }
+        };
+        let curves = Arc::new(Curves::none());
+        Full {
+            fit,
+            variances: Variances::new(&curves),
+            curves,
+            bases: Arc::clone(&self.bases),
+            null: null.clone(),
+            outputs: (0..self.outputs.len()).map(output).collect(),
+            scored: Arc::new(page.sums().scored().clone()),
+            dispersion: self.dispersion,
+            share: self.share,
+            caution: self.caution,
+            null_dispersion: self.null_dispersion,
+            freedom: self.freedom,
+            complexity: 0.0,
+        }
     }
 
     pub fn loss(&self) -> &dyn Loss {
@@ -185,6 +221,11 @@ impl<'a> Full<'a> {
         self.dispersion = self.caution * self.fit.noise.dispersion(&errors, data, self.null_dispersion);
     }
 
+    /// One Newton step in the weights, at the variances that there are.
+    fn refit_weights(&mut self) {
+        self.step(self.quadratics());
+    }
+
     /// This model, unless the marginal likelihood is about as high without its curves.
     pub fn or_without_curves(self) -> Self {
         if self.curves.curves.is_empty() || self.fit.n_cases < self.fit.tuning().least_cases {
@@ -197,7 +238,7 @@ impl<'a> Full<'a> {
         }
         bare.rescore();
         for _ in 0..FIRST_STEPS {
-            bare.step(bare.quadratics());
+            bare.refit_weights();
         }
         let lead = self.evidence() - bare.evidence();
         if lead > self.fit.tuning().least_evidence { self } else { bare }

@@ -1,6 +1,7 @@
 //! The page: the best copy of the full model in so many lines.
 
 mod cut;
+mod exchange;
 mod lines;
 mod wording;
 
@@ -9,10 +10,14 @@ use std::sync::Arc;
 pub use wording::worded;
 
 use self::cut::{Limits, Weights};
+use self::exchange::{Pool, exchange};
 use self::lines::{Line, Variables};
 use super::Fit;
+use super::found::Round;
+use crate::feature::{Constraints, Interactions};
+use crate::game::Context;
 use super::full::{Full, gram};
-use crate::glm::symmetric::{Cholesky, Matrix};
+use crate::glm::symmetric::{self, Cholesky, Matrix};
 use crate::glm::{Glm, Newton, Predictor, Sums, Term};
 use crate::kernels::dense;
 use crate::runtime::error::Result;
@@ -27,31 +32,112 @@ const NEWTON_STEPS: usize = 6;
 /// Its loss has the full model's predictions for targets.
 pub fn page<'a>(fit: Fit<'a>, full: &Full) -> Result<Glm<'a>> {
     let tuning = fit.tuning();
+    let mut null = fit.null_model_of(full.loss().imitating(&full.scored), fit.context.data.offsets.as_deref());
+    (null.alpha, null.ridge, null.newton) = (full.alpha(tuning.line_price), tuning.line_ridge, Newton::Close);
+    let limits = Limits {
+        cap: fit.cap(),
+        least_saving: if fit.settings.max_rules.is_some() { tuning.least_line } else { tuning.uncapped_line },
+        further_condition: tuning.page_condition,
+    };
+    let mut best = shortened(full, &null, limits)?;
+
+    // On a full page, a joint term may do a curve's work too if it is worded well.
+    let constraints = &joined_as_in(full);
+    let rewording = Fit { context: Context { constraints, ..fit.context }, ..fit };
+    let has_joint = matches!(&constraints.interactions, Interactions::Within(sets) if !sets.is_empty());
+    for number in 0..tuning.page_rounds {
+        let has_room = best.n_used() < limits.cap;
+        if (has_room && number == 0) || !(has_joint || tuning.polish_all > 0) || fit.context.watch.stop().is_some() {
+            break;
+        }
+        let mut longer = full.of_page(rewording, &null, &best);
+        let n_held: Vec<usize> = longer.outputs.iter().map(|output| output.terms.len()).collect();
+        longer.add_candidates(Round { number, fee: limits.least_saving }, full)?;
+        let slack = tuning.slack * full.dispersion;
+        match exchanged(&longer, &n_held, &null, limits)? {
+            Some(other) if other.sums().loss() < best.sums().loss() + slack => best = other,
+            _ => {}
+        }
+    }
+    Ok(best)
+}
+
+/// The fit's constraints, under which only those columns may meet that a found term joins.
+fn joined_as_in(full: &Full) -> Constraints {
+    let constraints = full.fit.context.constraints;
+    let terms = full.outputs.iter().flat_map(|output| &output.terms).filter(|term| term.required_at.is_none());
+    let mut sets: Vec<Vec<usize>> = terms.map(|term| constraints.owners_of(term.predictor.feature.columns())).collect();
+    sets.retain(|set| set.len() > 1);
+    sets.sort_unstable();
+    sets.dedup();
+    if full.fit.tuning().lenient > 0 && !sets.is_empty() {
+        let mut all = sets.concat();
+        all.sort_unstable();
+        all.dedup();
+        sets = vec![all];
+    }
+    Constraints { interactions: Interactions::Within(sets), ..constraints.clone() }
+}
+
+/// The lines of `full` that keep to `limits`, refitted on the targets of `null`.
+fn shortened<'a>(full: &Full, null: &Glm<'a>, limits: Limits) -> Result<Glm<'a>> {
     let (mut lines, variables) = lines::of(full);
     let mut outputs = parallel::map(variables.len(), |output| {
         let Variables { lines: own, weights, .. } = &variables[output];
         let inverse = Cholesky::new(curvature(full, output, &variables[output])).inverse().whole();
         Weights::new(weights.clone(), inverse, own, lines.len())
     });
-    let limits = Limits {
-        cap: fit.cap(),
-        least_saving: match fit.settings.max_rules {
-            Some(_) => (tuning.line_share * full.saved() / full.dispersion).clamp(tuning.least_line, tuning.most_line),
-            None => tuning.uncapped_line,
-        },
-        further_condition: tuning.page_condition,
-    };
     let kept = cut::cut(&mut lines, &mut outputs, limits);
 
-    let loss = full.loss().imitating(&full.scored);
-    let mut glm = fit.null_model_of(loss, fit.context.data.offsets.as_deref());
-    fit.reserve_predictors(kept.len())?;
-    let terms = parallel::map(kept.len(), |at| term(full, &lines[kept[at]], kept[at], &outputs));
+    let weights = |line: usize| outputs.iter().map(|own| lines[line].stretch * own.of(line)).collect();
+    let kept: Vec<(&Line, Vec<f64>)> = kept.into_iter().map(|line| (&lines[line], weights(line))).collect();
+    refitted(full, null, &kept, outputs.iter().map(Weights::intercept))
+}
+
+/// `longer` has a page's lines, of which each output holds `n_held`, and then candidates. `None`
+/// if no exchange helps.
+fn exchanged<'a>(longer: &Full, n_held: &[usize], null: &Glm<'a>, limits: Limits) -> Result<Option<Glm<'a>>> {
+    let (lines, variables) = lines::of(longer);
+    let sums = parallel::map(variables.len(), |output| {
+        let own = &variables[output];
+        let mut gram = curvature(longer, output, own);
+        let by_row = longer.loss().gradients(&longer.scored, output);
+        let mut linear = longer.gradients(&by_row, &longer.outputs[output].predictors());
+        dense::add_scaled(&mut linear, 1.0, &symmetric::times(&gram, &own.weights));
+        let means: Vec<f64> = gram[0][1..].iter().map(|sum| sum / gram[0][0]).collect();
+        let level = linear[0] / gram[0][0];
+        gram.iter_mut().zip(linear).for_each(|(row, own)| row.push(own));
+        gram.push(vec![0.0; gram.len() + 1]);
+        (Pool::new(symmetric::complement(gram, 1), own.lines.clone(), n_held[output]), (level, means))
+    });
+    let (mut pools, centres): (Vec<Pool>, Vec<(f64, Vec<f64>)>) = sums.into_iter().unzip();
+    if !exchange(&lines, &mut pools, limits.cap, limits.least_saving, longer.fit.tuning().length_price) {
+        return Ok(None);
+    }
+    let mut kept: Vec<(&Line, Vec<f64>)> = lines.iter().map(|line| (line, vec![0.0; pools.len()])).collect();
+    for (output, pool) in pools.iter().enumerate() {
+        pool.held().for_each(|(at, weight)| kept[variables[output].lines[at]].1[output] = weight);
+    }
+    kept.retain(|(line, weights)| line.required_at.is_some() || weights.iter().any(|&weight| weight != 0.0));
+    let intercept = |(pool, (level, means)): (&Pool, &(f64, Vec<f64>))| {
+        level - pool.held().map(|(at, weight)| weight * means[at]).sum::<f64>()
+    };
+    refitted(longer, null, &kept, pools.iter().zip(&centres).map(intercept)).map(Some)
+}
+
+/// Starts from these weights, and from these changes to the intercepts of `full`'s null model.
+fn refitted<'a>(
+    full: &Full,
+    null: &Glm<'a>,
+    lines: &[(&Line, Vec<f64>)],
+    intercepts: impl Iterator<Item = f64>,
+) -> Result<Glm<'a>> {
+    full.fit.reserve_predictors(lines.len())?;
+    let terms = parallel::map(lines.len(), |at| term(full, lines[at].0, lines[at].1.clone()));
     let terms: Vec<Option<Term>> = terms.into_iter().collect::<Result<_>>()?;
-    let starts = full.null.intercept().iter().zip(&outputs);
-    glm.set_terms(terms.into_iter().flatten().collect(), starts.map(|(null, own)| null + own.intercept()).collect());
-    let price = if outputs.len() == 1 { tuning.line_price } else { tuning.rival_price };
-    (glm.alpha, glm.ridge, glm.newton) = (full.alpha(price), tuning.line_ridge, Newton::Close);
+    let intercepts = full.null.intercept().iter().zip(intercepts).map(|(start, own)| start + own);
+    let mut glm = null.clone();
+    glm.set_terms(terms.into_iter().flatten().collect(), intercepts.collect());
     glm.solve(SMALL_GAIN * full.dispersion / glm.objective(), NEWTON_STEPS);
     glm.drop_unused();
     Ok(glm)
@@ -85,14 +171,13 @@ fn curvature(full: &Full, output: usize, variables: &Variables) -> Matrix {
     gram
 }
 
-fn term(full: &Full, line: &Line, index: usize, outputs: &[Weights]) -> Result<Option<Term>> {
+fn term(full: &Full, line: &Line, mut weights: Vec<f64>) -> Result<Option<Term>> {
     let context = full.fit.context;
     let made = || Predictor::new(line.feature.clone(), &context.data.table, full.loss().masses(), context.bias);
     let predictor = if line.values.is_some() { line.values.clone() } else { made()?.map(Arc::new) };
-    let mut weights: Vec<f64> = outputs.iter().map(|own| line.stretch * own.of(index)).collect();
     if weights.len() > 1 {
         // Only differences between rivals matter, and most of them should have no weight.
-        let median = *weights.clone().select_nth_unstable_by(outputs.len() / 2, f64::total_cmp).1;
+        let median = *weights.clone().select_nth_unstable_by(weights.len() / 2, f64::total_cmp).1;
         weights.iter_mut().for_each(|weight| *weight -= median);
     }
     weights.iter_mut().filter(|weight| !line.signs.allow(**weight)).for_each(|weight| *weight = 0.0);

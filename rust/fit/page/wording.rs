@@ -4,8 +4,9 @@
 use std::collections::HashMap;
 
 use crate::data::ColumnKind;
-use crate::feature::{Bound, Condition, Feature, Test};
+use crate::feature::{Bound, Condition, Ramp, Test};
 use crate::fit::Fit;
+use crate::fit::curves::Curve;
 use crate::model::Model;
 use crate::runtime::parallel;
 
@@ -18,13 +19,12 @@ pub fn worded(fit: Fit, mut model: Model) -> Model {
     columns.sort_unstable();
     columns.dedup();
     columns.retain(|&column| has_bands && !data.column(column).iter().any(|x| x.is_nan()));
-    let masses = data.targets.row_masses();
-    let bases = parallel::map(columns.len(), |at| fit.curve(columns[at], &masses).map(|curve| curve.base_value));
+    let bases = parallel::map(columns.len(), |at| Curve::new(fit, columns[at]).map(|curve| curve.base_value));
     let bases: HashMap<usize, Option<f64>> = columns.into_iter().zip(bases).collect();
 
     parallel::map_mut(&mut model.rules, |rule| {
         if !fit.settings.required.contains(&rule.feature) && fit.shapes.is_some() {
-            let mut feature = with_steps_for_empty_ramps(fit, rule.feature.clone()).with_round_cuts(data);
+            let mut feature = rule.feature.clone().with_steps_for(|ramp| is_step(fit, ramp)).with_round_cuts(data);
             feature = feature.with_blanks_as(|column| bases.get(&column).copied().flatten());
             feature.conditions.iter_mut().for_each(|condition| name_flag(fit, condition));
             rule.feature = feature;
@@ -34,18 +34,8 @@ pub fn worded(fit: Fit, mut model: Model) -> Model {
 }
 
 /// A ramp with no value between its ends is a step.
-fn with_steps_for_empty_ramps(fit: Fit, mut feature: Feature) -> Feature {
-    for ramp in std::mem::take(&mut feature.ramps) {
-        let is_between = |&x: &f64| (1e-6..1.0 - 1e-6).contains(&ramp.at(x));
-        if fit.context.data.column(ramp.column).iter().any(is_between) {
-            feature.ramps.push(ramp);
-        } else {
-            let middle = ramp.zero.midpoint(ramp.one);
-            let test = if ramp.rises() { Test::above(middle, false) } else { Test::at_most(middle) };
-            feature = feature.and(Condition { column: ramp.column, test, missing: ramp.missing });
-        }
-    }
-    feature
+fn is_step(fit: Fit, ramp: Ramp) -> bool {
+    !fit.context.data.column(ramp.column).iter().any(|&x| (1e-6..1.0 - 1e-6).contains(&ramp.at(x)))
 }
 
 /// In a column of two whole numbers in a row, `x <= 0` is `x == 0`.
