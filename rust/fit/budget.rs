@@ -30,7 +30,7 @@ impl Budget {
         let columns = n_columns.min(tuning.curve_columns);
         let pieces = (tuning.pieces as f64 * share.cbrt()) as usize / columns;
         let most_terms = (tuning.most_terms as f64 * share.sqrt()) as usize;
-        let for_page = |cap: usize| cap.saturating_mul(2).div_ceil(n_outputs).max(tuning.new_terms);
+        let for_page = |cap: usize| cap.saturating_mul(tuning.page_terms).div_ceil(n_outputs).max(tuning.new_terms);
         Self {
             columns,
             knots: pieces.min(n_cases as usize / tuning.band_cases).clamp(4, tuning.most_knots),

@@ -1,7 +1,7 @@
 //! Grows the full model of all rows and that of each fold, side by side.
 //!
-//! Terms first pay the fee that proves them. Where columns do act together, many smaller terms are
-//! likely true as well, so the fee then falls for as long as the held-out rows confirm it.
+//! Terms first pay the fee that proves them. Many smaller terms may be true as well, so the fee
+//! then falls for as long as that helps on the held-out rows, and they must confirm the result.
 
 use super::Fit;
 use super::found::Round;
@@ -15,8 +15,6 @@ use crate::validate::{Fold, HeldOut};
 /// Rounds without progress that end a stage. Blind draws need luck, and so get more.
 const PATIENCE: usize = 2;
 const RANDOM_PATIENCE: usize = 6;
-/// The fee never falls below this strength, which noise gives any feature.
-const LEAST_FEE: f64 = 1.0;
 
 /// The models at the best fee.
 pub struct Grown<'a> {
@@ -31,11 +29,13 @@ pub struct Grown<'a> {
 /// `models` have their curves: first that of all rows, and then one for each of `folds`.
 pub fn grow<'a>(fit: Fit<'a>, models: Vec<Full<'a>>, folds: &[Fold]) -> Result<Grown<'a>> {
     let tracks = models.into_iter().map(Track::new).collect();
-    let mut growth = Growth { fit, folds, tracks, round: Round { number: 0, fee: fit.full_fee() }, best: None };
+    let mut growth = Growth { fit, folds, tracks, round: Round { number: 0, fee: fit.full_fee() }, proven: None, best: None, misses: 0 };
     let (history, stop) = train(&mut growth, fit.context.max_epochs, fit.context.watch)?;
-    let (models, fee) = match growth.best {
-        Some(best) => (best.models, best.fee),
-        None => (growth.models(), growth.round.fee),
+    let least_lead = if fit.settings.max_rules.is_some() { fit.tuning().least_lead } else { 0.0 };
+    let Stage { models, fee, .. } = match (growth.proven.take(), growth.best.take()) {
+        (Some(proven), Some(best)) if best.held_out.lead_over(&proven.held_out) > least_lead => best,
+        (Some(proven), _) => proven,
+        _ => growth.stage(),
     };
     Ok(Grown { models, fee, history, stop })
 }
@@ -78,12 +78,12 @@ impl<'a> Track<'a> {
     }
 }
 
-struct Best<'a> {
+/// The models at one fee.
+#[derive(Clone)]
+struct Stage<'a> {
     models: Vec<Full<'a>>,
     fee: f64,
     held_out: HeldOut,
-    /// Lower fees that were tried since.
-    age: usize,
 }
 
 struct Growth<'a, 'f> {
@@ -92,12 +92,17 @@ struct Growth<'a, 'f> {
     tracks: Vec<Track<'a>>,
     round: Round,
     /// `None` until the full fee has proven all that it can.
-    best: Option<Best<'a>>,
+    proven: Option<Stage<'a>>,
+    /// Of all fees so far, by its held-out loss.
+    best: Option<Stage<'a>>,
+    /// Lower fees since then that changed the models and did not help.
+    misses: usize,
 }
 
 impl<'a> Growth<'a, '_> {
-    fn models(&self) -> Vec<Full<'a>> {
-        self.tracks.iter().map(|track| track.full.clone()).collect()
+    fn stage(&self) -> Stage<'a> {
+        let models: Vec<Full> = self.tracks.iter().map(|track| track.full.clone()).collect();
+        Stage { held_out: held_out(self.folds, &models), models, fee: self.round.fee }
     }
 
     fn patience(&self) -> usize {
@@ -106,21 +111,17 @@ impl<'a> Growth<'a, '_> {
 
     /// Keeps the models if the held-out rows prefer them, and says if a lower fee is worth trying.
     fn judge(&mut self) -> bool {
-        let (fit, models, fee) = (self.fit, self.models(), self.round.fee);
-        let is_capped = fit.settings.max_rules.is_some();
-        let held_out = held_out(self.folds, &models);
-        let least_lead = if is_capped { fit.tuning().least_lead } else { 0.0 };
-        match &mut self.best {
-            Some(best) if held_out.lead_over(&best.held_out) <= least_lead => best.age += 1,
-            _ => self.best = Some(Best { models, fee, held_out, age: 0 }),
+        let (fit, stage) = (self.fit, self.stage());
+        let n_terms = |stage: &Stage| -> usize { stage.models.iter().map(Full::n_terms).sum() };
+        self.proven.get_or_insert_with(|| stage.clone());
+        match &self.best {
+            Some(best) if best.held_out.mean() <= stage.held_out.mean() => {
+                self.misses += usize::from(n_terms(&stage) >= n_terms(best) + stage.models.len());
+            }
+            _ => (self.best, self.misses) = (Some(stage), 0),
         }
-        let outputs = &self.tracks[0].full.outputs;
-        let mut terms = outputs.iter().flat_map(|output| &output.terms);
-        let has_joint = terms.any(|term| term.required_at.is_none() && term.predictor.feature.only_column().is_none());
-        let has_room = outputs.iter().any(|output| output.terms.len() < fit.budget.terms);
-        let is_fresh = self.best.as_ref().is_some_and(|best| best.age < self.patience().max(fit.tuning().fee_patience));
-        let is_promising = has_joint || !is_capped || fit.shapes.is_none();
-        !self.folds.is_empty() && is_promising && has_room && is_fresh && fee > LEAST_FEE
+        let has_room = self.tracks[0].full.outputs.iter().any(|output| output.terms.len() < fit.budget.terms);
+        !self.folds.is_empty() && has_room && self.misses < fit.tuning().fee_patience && self.round.fee > fit.tuning().least_fee
     }
 }
 
@@ -129,8 +130,7 @@ impl Game for Growth<'_, '_> {
         let (fee, patience) = (self.round.fee, self.patience());
         parallel::map_mut(&mut self.tracks, |track| track.settle(fee, patience));
         let full = &self.tracks[0].full;
-        let n_terms: usize = full.outputs.iter().map(|output| output.terms.len()).sum();
-        let (value, columns) = (full.saved(), full.curves.size() - 1 + n_terms);
+        let (value, columns) = (full.saved(), full.curves.size() - 1 + full.n_terms());
         Ok(Status { value, lower: value, upper: full.null.null_loss(), columns, columns_used: columns })
     }
 

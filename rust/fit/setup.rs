@@ -107,7 +107,7 @@ impl<'a> Fit<'a> {
     /// The largest variance of a prior. A number has no bound.
     pub fn widest_variance(&self) -> f64 {
         let is_number = matches!(self.context.data.targets, Targets::Numbers { .. });
-        if is_number { 1e6 } else { self.tuning().widest_variance }
+        if is_number { self.tuning().widest_number } else { self.tuning().widest_variance }
     }
 
     /// The fewest cases of a level or of missing values that get a piece, less a little for rounding.

@@ -49,7 +49,7 @@ tuning! {
     /// The most found terms of one output, which only a model without a cap reaches.
     most_terms: usize = 250,
     /// Terms that one round looks for and may add. More would be found on errors that are out of date.
-    new_terms: usize = 14,
+    new_terms: usize = 24,
     /// A round counts as progress if it gains this share of what is explained or of what is left.
     least_progress: f64 = 4e-3,
     /// Under a time limit the search may use this share of it, and the page has the rest.
@@ -71,19 +71,19 @@ tuning! {
 
     // Found terms.
     /// The strength that one condition needs, for each unit of the logarithm of their number.
-    fee: f64 = 2.7,
+    fee: f64 = 3.5,
     /// The share of that which each further condition adds.
-    further_condition: f64 = 0.6,
+    further_condition: f64 = 0.2,
     /// How much longer a condition counts if ordinary rows meet it, since blanks must then be let in.
-    base_length: f64 = 0.75,
+    base_length: f64 = 0.3,
     /// The strength that a search flatters a term by. Its weight is shrunk by this over its strength.
-    shrinkage: f64 = 4.0,
+    shrinkage: f64 = 8.0,
     /// The log-likelihood that each digit of a threshold must gain.
     digit_price: f64 = 1.5,
     /// The factor on the fee from one round to the next, once it falls.
-    fee_decay: f64 = 0.75,
+    fee_decay: f64 = 0.65,
     /// Lower fees that are tried after the best one.
-    fee_patience: usize = 2,
+    fee_patience: usize = 3,
 
     // Validation.
     /// The number of folds.
@@ -101,15 +101,29 @@ tuning! {
     /// Searches for better wordings of a full page.
     page_rounds: usize = 4,
     /// x
+    revised: usize = 12,
+    /// x
+    widest_number: f64 = 100.0,
+    /// x
+    least_fee: f64 = 1.0,
+    /// x
+    page_terms: usize = 3,
+    /// x
+    ridge_cases: f64 = 0.0,
+    /// x
+    seeming: f64 = 0.05,
+    /// x
+    sandwich: f64 = 0.4,
+    /// x
     slack: f64 = 0.0,
     /// x
-    doubt: f64 = 0.0,
+    doubt: f64 = 3.0,
     /// x
-    prior_share: f64 = 0.0,
+    prior_share: f64 = 0.03,
     /// x
     trial_fee: f64 = 0.3,
     /// x
-    length_price: f64 = 0.5,
+    length_price: f64 = 0.1,
     /// x
     polish_all: usize = 0,
     /// x

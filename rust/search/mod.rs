@@ -29,9 +29,9 @@ pub trait Generator: Sync {
     /// The best features for `query`.
     fn search(&self, query: &Query, rng: &mut Rng) -> Found;
 
-    /// A feature that differs from `feature` in one condition and serves `query` better, if the
-    /// space has such neighbours. The query's gradients are those of a model that lacks `feature`.
-    fn revise(&self, _feature: &Feature, _query: &Query) -> Option<Feature> {
-        None
+    /// Features that differ from `feature` in one factor and may serve `query` better, if the space
+    /// has such neighbours. The query's gradients are those of a model that lacks `feature`.
+    fn revise(&self, _feature: &Feature, _query: &Query) -> Vec<Feature> {
+        Vec::new()
     }
 }

@@ -81,11 +81,6 @@ impl<'a> Mixture<'a> {
         }
         Ok(Self(generators))
     }
-
-    /// The space, if there is just one. One space's changes need not suit another's feature.
-    fn only(&self) -> Option<&dyn Generator> {
-        if let [only] = &self.0[..] { Some(&**only) } else { None }
-    }
 }
 
 impl Generator for Mixture<'_> {
@@ -97,7 +92,8 @@ impl Generator for Mixture<'_> {
         Found::merged(self.0.iter().map(|generator| generator.search(query, rng)))
     }
 
-    fn revise(&self, feature: &Feature, query: &Query) -> Option<Feature> {
-        self.only()?.revise(feature, query)
+    /// One space's changes need not suit another's feature.
+    fn revise(&self, feature: &Feature, query: &Query) -> Vec<Feature> {
+        if let [only] = &self.0[..] { only.revise(feature, query) } else { Vec::new() }
     }
 }

@@ -42,13 +42,10 @@ pub fn propose(
     gram: &Matrix,
 ) -> Vec<Feature> {
     let proposer = Proposer::new(full, output, round, slopes);
-    let mut features = match full.fit.context.search {
+    match full.fit.context.search {
         Search::Guided => proposer.guided(gram),
         Search::Random => proposer.best_draws(),
-    };
-    let turned = features.iter().filter_map(|own| own.turned_away(|column| full.bases.base_value(column)));
-    features.extend(turned.collect::<Vec<Feature>>());
-    features
+    }
 }
 
 /// The piece of each numeric curve that moves the scores most, as a step.
@@ -176,15 +173,14 @@ impl<'p> Proposer<'p> {
     /// Features that might take the places of held terms.
     fn revisions(&self) -> Vec<Feature> {
         let (fit, output) = (self.full.fit, &self.full.outputs[self.output]);
-        let due: Vec<usize> = self.turns(REVISED_TERMS).collect();
+        let due: Vec<usize> = self.turns(if self.full.curves.size() == 1 { fit.tuning().revised } else { REVISED_TERMS }).collect();
         let revised = parallel::map(due.len(), |index| {
             let (predictor, weight) = (&output.terms[due[index]].predictor, output.term_weights()[due[index]]);
             let gradients = self.slopes.gradients_without_term(predictor, weight);
             let feature = &predictor.feature;
-            let best = self.asking(&gradients, SEEMING_SHARE, |query| fit.context.generator.revise(feature, &query));
-            let mut forms = Vec::from_iter(best);
+            let mut forms = self.asking(&gradients, SEEMING_SHARE, |query| fit.context.generator.revise(feature, &query));
             if fit.shapes.is_some() && feature.is_bounded() && feature.degree() > 1 {
-                forms.extend(feature.parents().chain(feature.reversals()));
+                forms.extend(feature.reversals().chain(feature.turned_away(|column| self.full.bases.base_value(column))));
             }
             forms
         });
@@ -200,7 +196,7 @@ impl<'p> Proposer<'p> {
             prior: 4.0 * (PRIOR_CASES / fit.n_cases + fit.tuning().prior_share),
             per_condition: PER_CONDITION,
         };
-        let floor = (fee_share * self.round.fee * self.full.dispersion / 2.0).sqrt();
+        let floor = (fit.tuning().seeming * fee_share / 0.2 * self.round.fee * self.full.dispersion / 2.0).sqrt();
         ask(fit.query(&rows, pricing, floor))
     }
 }

@@ -4,11 +4,13 @@
 //! errors of their own rows too. And a rule that makes a class sure leaves no curvature, so that it
 //! seems free to remove. It is judged by the true loss of removing it.
 
+use std::cell::LazyCell;
+
 use super::FoundTerm;
 use crate::fit::full::Full;
 use crate::fit::slopes::RowSlopes;
 use crate::glm::symmetric::Cholesky;
-use crate::kernels::{dense, masked};
+use crate::kernels::masked;
 
 /// The quadratic is near enough for a change of log-odds up to this.
 const SMALL_WEIGHT: f64 = 2.0;
@@ -24,64 +26,79 @@ pub fn of_pool(
     fees: &[f64],
     factor: impl Fn() -> Cholesky,
 ) -> Vec<f64> {
-    if !full.fit.noise.is_known() {
-        return by_own_errors(full, slopes, pool);
+    let weights = full.outputs[output].term_weights();
+    let posterior = LazyCell::new(factor);
+    let own_part = |term: usize| OwnPart::new(full, output, &posterior, term);
+    if full.fit.noise.is_known() {
+        let credit = |term: usize| match weights.get(term) {
+            Some(weight) if weight.abs() > SMALL_WEIGHT => {
+                by_true_loss(full, slopes, &own_part(term), *weight, SAFE_FEES * fees[term])
+            }
+            _ => 1.0,
+        };
+        return (0..pool.len()).map(credit).collect();
     }
-    let mut credits = vec![1.0; pool.len()];
-    let mut posterior = None;
-    for (term, &weight) in full.outputs[output].term_weights().iter().enumerate() {
-        if weight.abs() > SMALL_WEIGHT {
-            let factor = posterior.get_or_insert_with(&factor);
-            credits[term] = by_true_loss(full, output, slopes, factor, term, SAFE_FEES * fees[term]);
+    let squares = full.fit.noise.squares(full.loss(), &slopes.gradients, full.share);
+    let (total, total_square) = (slopes.total_curvature(), squares.iter().sum::<f64>().max(1e-300));
+    let shares = masked::padded(squares.iter().map(|square| square / total_square));
+    let excess = |term: usize| {
+        if term < weights.len() {
+            return own_part(term).sandwich(full, slopes, &squares) * total / total_square;
         }
-    }
-    credits
+        let (expected, own) = (pool[term].predictor.moments(&slopes.curvatures), pool[term].predictor.moments(&shares));
+        let mean = expected.first / total;
+        (own.second - 2.0 * mean * own.first + mean * mean) / (expected.second / total - mean * mean).max(1e-300)
+    };
+    let trust = full.fit.tuning().sandwich;
+    (0..pool.len()).map(|term| 1.0 / (1.0 + trust * (excess(term) - 1.0).max(0.0))).collect()
 }
 
-/// The model's variance of each gradient, over the mean of that and a sandwich estimate.
-fn by_own_errors(full: &Full, slopes: &RowSlopes, pool: &[FoundTerm]) -> Vec<f64> {
-    let squares = full.fit.noise.squares(full.loss(), &slopes.gradients, full.share);
-    let (total, total_square) = (slopes.total_curvature(), squares.iter().sum::<f64>());
-    let squares = masked::padded(squares.into_iter().map(|square| square / total_square.max(1e-300)));
-    let credit = |term: &FoundTerm| {
-        let (expected, own) = (term.predictor.moments(&slopes.curvatures), term.predictor.moments(&squares));
-        let mean = expected.first / total;
-        let by_model = (expected.second / total - mean * mean).max(1e-300);
-        let by_errors = own.second - 2.0 * mean * own.first + mean * mean;
-        (2.0 * by_model / (by_model + by_errors.max(0.0))).min(1.0)
-    };
-    pool.iter().map(credit).collect()
+/// What a unit of a held term's weight does that the other variables cannot make up for.
+struct OwnPart {
+    /// On each row.
+    values: Vec<f64>,
+    /// Of the weight's posterior.
+    variance: f64,
+}
+
+impl OwnPart {
+    fn new(full: &Full, output: usize, posterior: &Cholesky, term: usize) -> Self {
+        let (mut unit, at) = (vec![0.0; full.outputs[output].weights.len()], full.curves.size() + term);
+        unit[at] = 1.0;
+        let covariances = posterior.solve(&unit);
+        let direction: Vec<f64> = covariances.iter().map(|own| own / covariances[at]).collect();
+        let mut values = vec![0.0; full.loss().masses().len()];
+        full.add_scores(output, &direction, &mut values);
+        Self { values, variance: covariances[at] }
+    }
+
+    /// The squared gradient for each unit of curvature, on the rows that it rests on. Each has the
+    /// error that it would have if the weight had been fitted without it.
+    fn sandwich(&self, full: &Full, slopes: &RowSlopes, squares: &[f64]) -> f64 {
+        let (mut errors, mut expected) = (0.0, f64::MIN_POSITIVE);
+        for ((value, &curvature), square) in self.values.iter().zip(&slopes.curvatures).zip(squares) {
+            let own = f64::from(curvature) * value * value;
+            let leverage = (own * self.variance / full.dispersion).min(0.999);
+            errors += square * (value / (1.0 - leverage)).powi(2);
+            expected += own;
+        }
+        errors / expected
+    }
 }
 
 /// The loss of removing a term while the others make up for it, over what the quadratic says.
-fn by_true_loss(
-    full: &Full,
-    output: usize,
-    slopes: &RowSlopes,
-    factor: &Cholesky,
-    term: usize,
-    enough: f64,
-) -> f64 {
-    let (weights, at) = (&full.outputs[output].weights, full.curves.size() + term);
-    let mut unit = vec![0.0; weights.len()];
-    unit[at] = 1.0;
-    let covariances = factor.solve(&unit);
-    let strength = weights[at].powi(2) / covariances[at];
+fn by_true_loss(full: &Full, slopes: &RowSlopes, part: &OwnPart, weight: f64, enough: f64) -> f64 {
+    let strength = weight * weight / part.variance;
     if strength >= enough {
         return 1.0;
     }
-    let mut direction = vec![0.0; weights.len()];
-    dense::add_scaled(&mut direction, -weights[at] / covariances[at], &covariances);
-    let masses = full.loss().masses();
-    let mut changes = vec![0.0; masses.len()];
-    full.add_scores(output, &direction, &mut changes);
-    let beyond_quadratic = |(row, &change): (usize, &f64)| {
+    let beyond_quadratic = |(row, change): (usize, f64)| {
         let quadratic = f64::from(slopes.curvatures[row]) * change / 2.0 - f64::from(slopes.gradients[row]);
         full.loss_change(slopes, row, change) - quadratic * change
     };
-    let moved = changes.iter().enumerate().filter(|(_, change)| change.abs() > 1.0);
-    let excess = 2.0 * moved.map(beyond_quadratic).sum::<f64>() / full.dispersion;
-    (strength + excess).min(enough).max(strength) / strength.max(f64::MIN_POSITIVE)
+    let changes = part.values.iter().map(|value| -weight * value).enumerate();
+    let excess: f64 = changes.filter(|(_, change)| change.abs() > 1.0).map(beyond_quadratic).sum();
+    (strength + 2.0 * excess / full.dispersion).min(enough).max(strength) / strength.max(f64::MIN_POSITIVE)
 }
 
 impl Full<'_> {

@@ -202,6 +202,11 @@ impl<'a> Full<'a> {
         if self.fit.context.bias { FREE } else { FIXED }
     }
 
+    /// Of all outputs.
+    pub fn n_terms(&self) -> usize {
+        self.outputs.iter().map(|output| output.terms.len()).sum()
+    }
+
     /// Whether it has a curve, or a term that the user did not require.
     pub fn has_features(&self) -> bool {
         let mut terms = self.outputs.iter().flat_map(|output| &output.terms);

@@ -76,33 +76,21 @@ impl<'a> Beam<'a> {
         found
     }
 
-    /// The best of the features that lack one condition of `feature`, or have another in its place.
-    pub fn revise(&self, feature: &Feature) -> Option<Feature> {
-        let query = self.query;
-        // What a feature saves, less what its conditions cost, in units of a squared score.
-        let worth = |node: &Node| {
-            let totals = node.totals(query);
-            let allowed = !node.feature.is_bias() && query.allows(&node.feature, totals.gradient);
-            let saving = query.pricing.rule_score(totals, 1.0).powi(2);
-            if allowed { saving - query.floor.powi(2) * node.feature.length() } else { f64::MIN }
-        };
-        let mut options: Vec<Node> = feature.parents().map(|parent| self.node(parent)).collect();
-        let children = self.ranked_splits(&options, REPLACEMENTS);
-        let children: Vec<Node> = children
-            .iter()
-            .take(REPLACEMENTS)
-            .map(|(parent, split)| self.child(parent, split).0)
-            .collect();
-        options.extend(children);
-
-        let mut best = (worth(&self.node(feature.clone())), None);
-        for option in options {
-            let own = worth(&option);
-            if own > best.0 {
-                best = (own, Some(option.feature));
-            }
+    /// The features that lack one factor of `feature`, and for each of those and for `feature`
+    /// itself the best with one more.
+    pub fn revise(&self, feature: &Feature) -> Vec<Feature> {
+        let is_ours = if self.space.spans.is_empty() { feature.is_rule() } else { feature.is_bounded() };
+        let has_room = |stem: &Feature| is_ours && stem.degree() < self.space.degree;
+        let stems = feature.parents().chain([feature.clone()]).filter(has_room);
+        let mut forms = Vec::new();
+        for stem in stems.map(|stem| self.node(stem)) {
+            let splits = self.ranked_splits(std::slice::from_ref(&stem), REPLACEMENTS);
+            let children = splits.iter().map(|(_, split)| (self.child(&stem, split).0.feature, split));
+            let mut allowed = children.filter(|(child, split)| self.query.allows(child, split.totals.gradient));
+            forms.extend(allowed.find(|(child, _)| child != feature).map(|(child, _)| child));
+            forms.extend(Some(stem.feature).filter(|stem| !stem.is_bias() && stem != feature));
         }
-        best.1
+        forms
     }
 
     fn codes(&self) -> &Codes {

@@ -121,7 +121,7 @@ impl Generator for Rules<'_> {
         found
     }
 
-    fn revise(&self, feature: &Feature, query: &Query) -> Option<Feature> {
-        self.beam(query, &[feature])?.revise(feature)
+    fn revise(&self, feature: &Feature, query: &Query) -> Vec<Feature> {
+        self.beam(query, &[feature]).map_or(Vec::new(), |beam| beam.revise(feature))
     }
 }

@@ -62,10 +62,6 @@ impl Node {
         }
     }
 
-    pub fn totals(&self, query: &Query) -> Totals {
-        self.rows.rows().fold(Totals::default(), |sum, row| sum + self.row(query, row))
-    }
-
     /// Equal for nodes with the same values.
     pub fn key(&self) -> u64 {
         rng::mix(self.rows.fingerprint(), self.feature.ramps_key())
