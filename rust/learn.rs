@@ -66,8 +66,6 @@ pub fn learn(
         Margin::Smooth(smooth) => Some(smooth),
         Margin::Matrix { .. } => None,
     };
-    let counts_events = smooth.is_some_and(|smooth| smooth.loss.is_poisson());
-    let labels = if counts_events { labels.of_events() } else { labels };
     let spaces = &settings.spaces;
     let max_rows =
         smooth.map_or(usize::MAX, |smooth| smooth.searched_rows(table.n_rows(), labels.n_labels));

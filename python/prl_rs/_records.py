@@ -69,6 +69,8 @@ class ClassLabels(RowFacts):
 class NumberLabels(RowFacts):
     kind: Literal["numbers"]
     values: Floats
+    #: If each row sums up many events, as a region's claims, how many there are in all.
+    events: float | None
 
 
 class PreferenceLabels(RowFacts):

@@ -101,21 +101,6 @@ impl<'a> Labels<'a> {
         }
     }
 
-    /// The same labels, as counts or rates of events. Rows with an exposure and many events each are
-    /// sums over many people.
-    pub fn of_events(self) -> Self {
-        const MANY_EVENTS: f64 = 20.0;
-        let Answers::Numbers(values) = self.answers else { return self };
-        let kept = || values.iter().zip(self.weights).filter(|(_, weight)| **weight > 0.0);
-        let events = || kept().map(|(value, weight)| value * weight);
-        let are_whole = events().all(|count| (count - count.round()).abs() <= 1e-6 * count);
-        let first_weight = kept().next().map(|row| row.1);
-        let has_exposure = self.offsets.is_some() || kept().any(|row| Some(row.1) != first_weight);
-        let total: f64 = events().sum();
-        let is_tabulated = are_whole && has_exposure && total >= MANY_EVENTS * kept().count() as f64;
-        Self { tabulated_events: is_tabulated.then_some(total), ..self }
-    }
-
     /// Refuses answers that do not fit `n_rows` rows.
     pub fn check(self, n_rows: usize) -> Result<()> {
         let known = |label: u32| (label as usize) < self.n_labels;

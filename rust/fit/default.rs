@@ -95,17 +95,19 @@ fn cautious<'a>(fit: Fit<'a>, labels: Labels, folds: &[Fold]) -> Result<Grown<'a
     }
     let rows = starts[1..].iter().map(|start| (start.empty.sums().loss_function(), start.empty.sums().scored()));
     let empty = HeldOut::new(folds, rows);
-    let is_confirmed = |grown: &Grown| held_out(folds, &grown.models).lead_over(&empty) > fit.tuning().least_lead;
-    while best.models[0].has_features() && fit.context.watch.stop().is_none() {
+    let is_confirmed = |grown: &Grown| held_out(folds, &grown.models).lead_over(&empty) > 1.0;
+    let loss = |grown: &Grown| held_out(folds, &grown.models).mean();
+    let mut last = best.clone();
+    while last.models[0].has_features() && fit.context.watch.stop().is_none() {
         caution *= fit.tuning().caution_step;
-        let next = grown(fit, &starts, folds, caution)?;
-        let is_better = held_out(folds, &next.models).mean() < held_out(folds, &best.models).mean();
-        if fit.context.watch.stop().is_some() || (is_confirmed(&best) && !is_better) {
+        last = grown(fit, &starts, folds, caution)?;
+        if loss(&last) < loss(&best) && fit.context.watch.stop().is_none() {
+            best = last.clone();
+        } else if is_confirmed(&best) {
             break;
         }
-        best = next;
     }
-    Ok(best)
+    Ok(if is_confirmed(&best) || fit.context.watch.stop().is_some() { best } else { last })
 }
 
 /// What the model of some rows starts from.
@@ -143,7 +145,5 @@ fn grown<'a>(fit: Fit<'a>, starts: &[Start<'a>], folds: &[Fold], caution: f64) -
         let Start { empty, curves, share } = &starts[index];
         Full::new(fit, Arc::clone(curves), empty, *share, caution)
     });
-    let grown = grow(fit, models.into_iter().collect::<Result<_>>()?, folds)?;
-    let models = parallel::map(starts.len(), |index| grown.models[index].clone().or_without_curves());
-    Ok(Grown { models, ..grown })
+    grow(fit, models, folds)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Fit, Shards};
+use super::{Fit, Shards, ties};
 use crate::data::{Labels, Table, Targets};
 use crate::glm::{Glm, Predictor, ShardSums, Sums, Term};
 use crate::model::Model;
@@ -66,9 +66,8 @@ pub fn finish(
     let shards = fit.settings.shards.as_deref().filter(|_| may_refit);
     if (data.is_sample() || shards.is_some()) && may_refit {
         if fit.settings.alpha.is_none() {
-            // More rows need less help from the penalty.
-            glm.alpha *=
-                data.n_rows() as f64 / shards.map_or(table.n_rows(), Shards::n_rows) as f64;
+            let on_labels = fit.null_model(data.targets.clone())?.with_mean_of(&[glm]);
+            glm = fit.as_shrunk(on_labels, shards.map_or(table.n_rows(), Shards::n_rows));
         }
         glm = on_all_rows(fit, &glm, table, labels)?;
         origin = Origin::Labels;
@@ -81,6 +80,7 @@ pub fn finish(
     if origin == Origin::FullModel {
         glm = fit.null_model(data.targets.clone())?.with_mean_of(&[glm]);
     }
+    ties::settle(fit, &mut glm)?;
     let shrinkage = fit.shrinkage(&glm);
     // A sample would only spoil the intercept that all rows have set, unless a quantile is to be met.
     let keeps_intercept =

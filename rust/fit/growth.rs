@@ -4,6 +4,7 @@
 //! then falls for as long as that helps on the held-out rows, and they must confirm the result.
 
 use super::Fit;
+use super::bare::or_without_curves;
 use super::found::Round;
 use super::full::Full;
 use crate::game::{Game, Search, Status, train};
@@ -17,6 +18,7 @@ const PATIENCE: usize = 2;
 const RANDOM_PATIENCE: usize = 6;
 
 /// The models at the best fee.
+#[derive(Clone)]
 pub struct Grown<'a> {
     /// That of all rows, and then those of the folds.
     pub models: Vec<Full<'a>>,
@@ -29,11 +31,10 @@ pub struct Grown<'a> {
 /// `models` have their curves: first that of all rows, and then one for each of `folds`.
 pub fn grow<'a>(fit: Fit<'a>, models: Vec<Full<'a>>, folds: &[Fold]) -> Result<Grown<'a>> {
     let tracks = models.into_iter().map(Track::new).collect();
-    let mut growth = Growth { fit, folds, tracks, round: Round { number: 0, fee: fit.full_fee() }, proven: None, best: None, misses: 0 };
+    let mut growth = Growth { fit, folds, tracks, round: Round::proving(0, fit.full_fee()), proven: None, best: None, misses: 0 };
     let (history, stop) = train(&mut growth, fit.context.max_epochs, fit.context.watch)?;
-    let least_lead = if fit.settings.max_rules.is_some() { fit.tuning().least_lead } else { 0.0 };
     let Stage { models, fee, .. } = match (growth.proven.take(), growth.best.take()) {
-        (Some(proven), Some(best)) if best.held_out.lead_over(&proven.held_out) > least_lead => best,
+        (Some(proven), Some(best)) if best.is_confirmed_over(&proven) => best,
         (Some(proven), _) => proven,
         _ => growth.stage(),
     };
@@ -59,18 +60,18 @@ impl<'a> Track<'a> {
     }
 
     /// Refits after a search, and notes whether the true loss bears out what the search promised.
-    fn settle(&mut self, fee: f64, patience: usize) {
+    fn settle(&mut self, round: Round, patience: usize) {
         let (fit, full) = (self.full.fit, &mut self.full);
         if std::mem::take(&mut self.has_changed) && fit.context.watch.stop().is_none() {
             full.refit();
         }
-        let (saved, fees) = (full.saved(), full.fees(fee));
+        let (saved, fees) = (full.saved(), full.fees(round));
         let strength = |loss: f64| 2.0 * loss / full.dispersion;
         let gain = strength(saved - self.record.0) - (fees - self.record.1);
         let at_stake = strength(saved.min(full.null.null_loss() - saved));
         // Without a term to look near, the next search would be the same as this one.
         let is_hopeless = fees == 0.0 && fit.context.search == Search::Guided && fit.shapes.is_some();
-        if gain > (fit.tuning().least_progress * at_stake).max(fee / 4.0) {
+        if gain > (fit.tuning().least_progress * at_stake).max(round.fee / 4.0) {
             (self.stale, self.record) = (0, (saved, fees));
         } else {
             self.stale = if is_hopeless { patience } else { self.stale + 1 };
@@ -84,6 +85,18 @@ struct Stage<'a> {
     models: Vec<Full<'a>>,
     fee: f64,
     held_out: HeldOut,
+}
+
+impl Stage<'_> {
+    /// Without a cap length is free, and any gain will do unless the proven terms say all.
+    fn is_confirmed_over(&self, proven: &Self) -> bool {
+        let full = &proven.models[0];
+        let (tuning, is_bare) = (full.fit.tuning(), full.fit.shapes.is_some() && full.curves.size() == 1);
+        let matters = proven.held_out.mean() - self.held_out.mean() > tuning.least_progress * full.saved();
+        let is_free = (full.fit.settings.max_rules.is_none() || full.fit.shapes.is_none()) && full.has_features();
+        let least_lead = if is_bare { 2.0 * tuning.least_lead } else if is_free { 0.0 } else { tuning.least_lead };
+        matters && self.held_out.lead_over(&proven.held_out) > least_lead
+    }
 }
 
 struct Growth<'a, 'f> {
@@ -121,14 +134,15 @@ impl<'a> Growth<'a, '_> {
             _ => (self.best, self.misses) = (Some(stage), 0),
         }
         let has_room = self.tracks[0].full.outputs.iter().any(|output| output.terms.len() < fit.budget.terms);
-        !self.folds.is_empty() && has_room && self.misses < fit.tuning().fee_patience && self.round.fee > fit.tuning().least_fee
+        let has_signal = fit.shapes.is_none() || self.proven.as_ref().is_some_and(|own| own.models[0].has_features());
+        !self.folds.is_empty() && has_signal && has_room && self.misses < fit.tuning().fee_patience && self.round.fee > fit.tuning().least_fee
     }
 }
 
 impl Game for Growth<'_, '_> {
     fn solve(&mut self) -> Result<Status> {
-        let (fee, patience) = (self.round.fee, self.patience());
-        parallel::map_mut(&mut self.tracks, |track| track.settle(fee, patience));
+        let (round, patience) = (self.round, self.patience());
+        parallel::map_mut(&mut self.tracks, |track| track.settle(round, patience));
         let full = &self.tracks[0].full;
         let (value, columns) = (full.saved(), full.curves.size() - 1 + full.n_terms());
         Ok(Status { value, lower: value, upper: full.null.null_loss(), columns, columns_used: columns })
@@ -139,10 +153,14 @@ impl Game for Growth<'_, '_> {
     fn add_columns(&mut self) -> Result<Option<Stop>> {
         let (patience, tuning) = (self.patience(), self.fit.tuning());
         if self.best.is_some() || self.tracks.iter().all(|track| track.stale >= patience) {
+            if self.proven.is_none() {
+                let fulls = parallel::map_mut(&mut self.tracks, |track| or_without_curves(track.full.clone()));
+                self.tracks = fulls.into_iter().map(|full| full.map(Track::new)).collect::<Result<_>>()?;
+            }
             if !self.judge() {
                 return Ok(Some(Stop::Converged));
             }
-            self.round.fee *= tuning.fee_decay;
+            self.round = Round { fee: tuning.fee_decay * self.round.fee, is_proof: false, ..self.round };
             self.tracks.iter_mut().for_each(|track| track.stale = 0);
         }
         let round = self.round;
@@ -150,8 +168,7 @@ impl Game for Growth<'_, '_> {
             if track.stale >= patience || track.full.fit.context.watch.stop().is_some() {
                 return Ok(());
             }
-            let has_moved = track.full.move_thresholds()?;
-            track.has_changed = track.full.revise_terms(round)? || has_moved;
+            track.has_changed = track.full.search(round)?;
             Ok(())
         });
         self.round.number += 1;

@@ -4,6 +4,7 @@
 //! The [`default`] fit gives each column a curve ([`curves`]), adds [`found`] terms that pay a fee,
 //! fits both together as the [`full`] model, and cuts a [`page`] from that.
 
+mod bare;
 mod budget;
 mod curves;
 mod default;
@@ -18,6 +19,7 @@ mod refit;
 mod residuals;
 mod setup;
 mod slopes;
+mod ties;
 mod tuning;
 
 pub use refit::Refit;

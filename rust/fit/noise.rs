@@ -23,6 +23,7 @@ pub struct Noise {
     masses: Vec<f64>,
     n_cases: f64,
     events: Option<f64>,
+    of_classes: Option<f64>,
 }
 
 impl Noise {
@@ -51,7 +52,7 @@ impl Noise {
             }
             Targets::Numbers { .. } => labels.tabulated_events.map(|events| 1.0 / events),
         };
-        Self { known, concentrations, masses, n_cases, events: labels.tabulated_events }
+        Self { known, concentrations, masses, n_cases, events: labels.tabulated_events, of_classes: known.filter(|_| matches!(data.targets, Targets::Classes(_))) }
     }
 
     /// For each row, the square of the gradient as its cases would give it. `share` is the part of
@@ -69,7 +70,12 @@ impl Noise {
         self.events.unwrap_or(self.n_cases)
     }
 
-    /// The same for one row.
+    /// How many rows of equal weight would tell as much as these do.
+    pub fn worth_in_rows(&self) -> f64 {
+        self.of_classes.map_or(self.n_cases, |dispersion| 1.0 / dispersion)
+    }
+
+    /// The [`Self::n_observations`] of one row.
     pub fn observations(&self, row: usize) -> f64 {
         self.events.map_or(1.0 / self.concentrations[row], |events| events / self.masses.len() as f64)
     }

@@ -71,9 +71,9 @@ tuning! {
 
     // Found terms.
     /// The strength that one condition needs, for each unit of the logarithm of their number.
-    fee: f64 = 3.5,
+    fee: f64 = 2.7,
     /// The share of that which each further condition adds.
-    further_condition: f64 = 0.2,
+    further_condition: f64 = 0.6,
     /// How much longer a condition counts if ordinary rows meet it, since blanks must then be let in.
     base_length: f64 = 0.3,
     /// The strength that a search flatters a term by. Its weight is shrunk by this over its strength.
@@ -81,7 +81,7 @@ tuning! {
     /// The log-likelihood that each digit of a threshold must gain.
     digit_price: f64 = 1.5,
     /// The factor on the fee from one round to the next, once it falls.
-    fee_decay: f64 = 0.65,
+    fee_decay: f64 = 0.7,
     /// Lower fees that are tried after the best one.
     fee_patience: usize = 3,
 
@@ -91,7 +91,7 @@ tuning! {
     /// Under a cap, only as many are fitted as hold out this many rows.
     enough_held_out: usize = 1600,
     /// The lead, in standard errors, by which held-out rows confirm something.
-    least_lead: f64 = 1.0,
+    least_lead: f64 = 1.3,
     /// The factor on the dispersion from one try to the next, for rows that depend on each other.
     caution_step: f64 = 3.0,
 
@@ -121,7 +121,9 @@ tuning! {
     /// x
     prior_share: f64 = 0.03,
     /// x
-    trial_fee: f64 = 0.3,
+    proven_flattery: f64 = 2.0,
+    /// x
+    small_condition: f64 = 0.2,
     /// x
     length_price: f64 = 0.1,
     /// x

@@ -12,7 +12,7 @@ mod tweedie;
 
 use std::sync::Arc;
 
-pub use scale::Scale;
+pub use scale::{Scale, quantile};
 
 use crate::data::{Table, Targets};
 use crate::kernels::dense;
@@ -74,9 +74,9 @@ impl LossSetting {
         }
     }
 
-    /// Whether it is the likelihood of counts of events.
-    pub fn is_poisson(self) -> bool {
-        self.name == "tweedie" && self.parameters.value == 1.0
+    /// The level, if it is a quantile's loss.
+    pub fn quantile_level(self) -> Option<f64> {
+        (self.name == "quantile").then_some(self.parameters.value)
     }
 
     /// The same loss, for a numeric target of this size.

@@ -51,7 +51,7 @@ pub(super) fn mean(values: impl Iterator<Item = f64>, masses: &[f64]) -> f64 {
 }
 
 /// The least value with at least the share `level` of the mass at or below it.
-pub(super) fn quantile(values: &[f64], masses: &[f64], level: f64) -> f64 {
+pub fn quantile(values: &[f64], masses: &[f64], level: f64) -> f64 {
     let mut rows: Vec<usize> = (0..values.len()).filter(|&row| masses[row] > 0.0).collect();
     rows.sort_unstable_by(|&a, &b| values[a].total_cmp(&values[b]));
     // Sums of equal masses often meet the level exactly, and rounding must not decide then.

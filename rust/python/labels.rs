@@ -14,6 +14,7 @@ pub struct LabelsArg<'py> {
     weight_kind: WeightKind,
     groups: Option<Codes<'py>>,
     offsets: Option<Floats<'py>>,
+    events: Option<f64>,
 }
 
 enum AnswersArg<'py> {
@@ -68,6 +69,7 @@ impl<'py> FromPyObject<'_, 'py> for LabelsArg<'py> {
             weight_kind,
             groups: record.get("groups")?,
             offsets: record.get("offsets")?,
+            events: record.get_or("events", None)?,
         })
     }
 }
@@ -87,7 +89,7 @@ impl LabelsArg<'_> {
             weight_kind: self.weight_kind,
             groups: self.groups.as_ref().map(|groups| groups.as_slice()).transpose()?,
             offsets: self.offsets.as_ref().map(|offsets| offsets.as_slice()).transpose()?,
-            tabulated_events: None,
+            tabulated_events: self.events,
         })
     }
 }

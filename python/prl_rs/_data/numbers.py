@@ -18,6 +18,10 @@ from prl_rs._types import Array, Floats
 LOSSES = ("squared_error", "huber", "quantile", "poisson", "gamma", "tweedie")
 #: The label of a regressor's one score.
 LABELS = np.array(["prediction"], dtype=object)
+#: A row with so many events on average is no single person. Beyond the most, any float is whole.
+_MANY_EVENTS, _MOST_EVENTS = 20, 1e8
+#: As a share of the usual distance between targets, what a solved quantile may be off by.
+_NEAR = 1e-5
 #: The square of a larger target could overflow.
 _LARGEST = 1e150
 _LARGEST_LOG = float(np.log(_LARGEST))
@@ -127,10 +131,11 @@ class Numbers:
     def for_core(self, facts: _records.RowFacts) -> _records.NumberLabels:
         """In standard units. `in_users_units` takes the fit back."""
         values, offsets = self._kept(self.values - self.units.centre), facts["offsets"]
-        if self.chosen_loss.has_log_link:
-            return {"kind": "numbers", "values": self.units.ratio(values), **facts}
         labels: _records.NumberLabels
-        labels = {"kind": "numbers", "values": self.units.difference(values), **facts}
+        if self.chosen_loss.has_log_link:
+            events = self._tabulated_events(has_offset=offsets is not None)
+            return {"kind": "numbers", "values": self.units.ratio(values), "events": events, **facts}
+        labels = {"kind": "numbers", "values": self.units.difference(values), "events": None, **facts}
         labels["offsets"] = None if offsets is None else self.units.difference(self._kept(offsets))
         return labels
 
@@ -144,6 +149,12 @@ class Numbers:
         for rule in restored["rules"]:
             rule["weights"] = [stretch * weight for weight in rule["weights"]]
             rule["target_mean"] = centre + size * (rule["target_mean"] or 0.0)
+        if self.loss == "quantile":
+            (base,) = restored["intercept"] = [self._met_exactly(*restored["intercept"])]
+            for rule in restored["rules"]:
+                (weight,) = rule["weights"]
+                met = self._met_exactly(base + weight)
+                rule["weights"] = [weight if met in (base, base + weight) else met - base]
         if losses := found["validation"]:
             unit = size**self.chosen_loss.dimension
             restored["validation"] = {
@@ -151,6 +162,24 @@ class Numbers:
                 "null_loss": unit * losses["null_loss"],
             }
         return restored
+
+    def _tabulated_events(self, has_offset: bool) -> float | None:
+        """How many there are, if rows with an exposure each sum up the events of many people."""
+        kept = self.weights > 0
+        has_exposure = has_offset or np.ptp(self.weights[kept]) > 0
+        if self.chosen_loss.power != 1 or not has_exposure:
+            return None
+        with np.errstate(over="ignore"):
+            events = self.values[kept] * self.weights[kept]
+            are_many = _MANY_EVENTS <= events.mean() < _MOST_EVENTS
+        are_whole = are_many and np.allclose(events, events.round(), rtol=1e-9, atol=0)
+        return float(events.sum()) if are_whole else None
+
+    def _met_exactly(self, prediction: float) -> float:
+        """A quantile that rounding left just beside a target would miss all rows that have it."""
+        distances = np.where(self.weights > 0, np.abs(self.values - prediction), np.inf)
+        is_near = distances.min() < _NEAR * self.units.size
+        return float(self.values[distances.argmin()]) if is_near else prediction
 
     def _kept(self, amounts: Floats) -> Floats:
         """A row without weight had no say in the units, and might overflow in them."""

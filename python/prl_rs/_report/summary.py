@@ -136,6 +136,6 @@ def _notes_on_validation(fitted: Fitted) -> Iterator[str]:
     if not fitted.model.rules and fitted.stop_reason == "max_time":
         yield f"max_time ended the fit before it had a {noun}."
     elif not fitted.model.rules:
-        yield f"On held-out rows, no {noun} beat the empty model."
+        yield f"No {noun} beat the empty model by more than chance would."
     loss, null_loss = map(figures.level, (losses.loss, losses.null_loss))
     yield f"Validated loss ({output.loss_name}): {loss}, against {null_loss} for the empty model."

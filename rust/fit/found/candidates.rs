@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::{FoundTerm, Round, joint};
 use crate::data::UNNAMED;
 use crate::feature::{Condition, Feature, Ramp, Signs, Test, price};
-use crate::fit::curves::Curve;
 use crate::kernels::dense;
 use crate::fit::full::Full;
 use crate::fit::slopes::RowSlopes;
@@ -48,20 +47,8 @@ pub fn propose(
     }
 }
 
-/// The piece of each numeric curve that moves the scores most, as a step.
-pub fn steepest_steps(full: &Full, output: usize, gram: &Matrix) -> Vec<Feature> {
-    let weights = &full.outputs[output].weights;
-    let size = |at: usize| (weights[at].powi(2) * gram[0][at] * (gram[0][0] - gram[0][at])) as f32;
-    let steepest = |(index, curve): (usize, &Curve)| {
-        let first = full.curves.range(index).start;
-        let piece = (0..curve.n_ordered()).max_by(|a, b| size(first + a).total_cmp(&size(first + b)))?;
-        (curve.n_ordered() > 2).then(|| curve.pieces[piece].clone().with_steps_for(|_| true))
-    };
-    full.curves.curves.iter().enumerate().filter_map(steepest).collect()
-}
-
 /// Those that the output lacks and the constraints allow, with the widest prior.
-pub fn as_terms(full: &Full, output: usize, features: Vec<Feature>) -> Result<Vec<FoundTerm>> {
+pub fn as_terms(full: &Full, output: usize, round: Round, features: Vec<Feature>) -> Result<Vec<FoundTerm>> {
     let fit = full.fit;
     let mut distinct: Vec<Feature> = Vec::new();
     for feature in features.into_iter().filter_map(|feature| beside_curves(full, feature)) {
@@ -74,6 +61,7 @@ pub fn as_terms(full: &Full, output: usize, features: Vec<Feature>) -> Result<Ve
     let predictors = parallel::map_sized(distinct.len(), distinct.len() * data.n_rows(), |at| {
         Predictor::new(distinct[at].clone().simplified(data), &data.table, masses, fit.context.bias)
     });
+    let flattery = if round.is_proof { fit.tuning().proven_flattery } else { fit.tuning().shrinkage };
     let held = full.outputs[output].terms.iter();
     let mut seen: HashSet<_> = held.map(|term| term.predictor.identity()).collect();
     let mut terms = Vec::new();
@@ -82,7 +70,7 @@ pub fn as_terms(full: &Full, output: usize, features: Vec<Feature>) -> Result<Ve
         let signs = fit.context.constraints.signs(&predictor.feature);
         if signs != Signs::NEITHER && seen.insert(predictor.identity()) {
             let predictor = Arc::new(predictor);
-            terms.push(FoundTerm { predictor, variance: fit.widest_variance(), credit: 1.0, signs, required_at: None });
+            terms.push(FoundTerm { predictor, variance: fit.widest_variance(), credit: 1.0, flattery, signs, required_at: None });
         }
     }
     Ok(terms)
@@ -193,7 +181,7 @@ impl<'p> Proposer<'p> {
         let rows = self.slopes.searched(gradients, (self.slopes.total_curvature() / 2.0).sqrt());
         let pricing = Pricing::PerDeviation {
             surcharges: &self.surcharges,
-            prior: 4.0 * (PRIOR_CASES / fit.n_cases + fit.tuning().prior_share),
+            prior: 4.0 * (PRIOR_CASES / fit.n_cases + if self.round.is_proof { 0.0 } else { fit.tuning().prior_share }),
             per_condition: PER_CONDITION,
         };
         let floor = (fit.tuning().seeming * fee_share / 0.2 * self.round.fee * self.full.dispersion / 2.0).sqrt();

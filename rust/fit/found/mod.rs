@@ -15,7 +15,6 @@ use std::sync::Arc;
 use self::selection::{Entry, Selection};
 use super::Fit;
 use super::full::{Full, Output, Prior, gram};
-use super::slopes::RowSlopes;
 use crate::feature::{Condition, Feature, Signs, Test};
 use crate::glm::symmetric::{self, Cholesky, Matrix, times};
 use crate::glm::{Predictor, Price, Term};
@@ -33,6 +32,8 @@ pub struct FoundTerm {
     pub variance: f64,
     /// The factor on its strength; see [`credit`].
     pub credit: f64,
+    /// The strength that its search is taken to have flattered it by.
+    flattery: f64,
     pub signs: Signs,
     /// For a term that the user requires, its price on the page. Such a term pays no fee.
     pub required_at: Option<Price>,
@@ -43,28 +44,28 @@ impl FoundTerm {
     pub fn unshrunk(term: &Term, fit: Fit) -> Self {
         let &Term { ref predictor, signs, required_at, .. } = term;
         let variance = fit.widest_variance();
-        Self { predictor: Arc::clone(predictor), variance, credit: 1.0, signs, required_at }
+        Self { predictor: Arc::clone(predictor), variance, credit: 1.0, flattery: 0.0, signs, required_at }
     }
 
     /// From the mean and the variance of its posterior.
     pub fn update_variance(&mut self, weight: f64, posterior: f64, fit: Fit) {
         if self.required_at.is_none() {
             let information = 1.0 / posterior - 1.0 / self.variance;
-            self.variance = fit.term_variance(information, weight / posterior, self.credit);
+            self.variance = self.best_variance(information, weight / posterior, fit);
         }
+    }
+
+    /// The prior variance for a weight with this `information` and `gradient` at 0. It shrinks the
+    /// weight by the share of its strength that is flattery.
+    fn best_variance(&self, information: f64, gradient: f64, fit: Fit) -> f64 {
+        let information = information.max(1.0 / fit.widest_variance());
+        let strength = self.credit * gradient * gradient / information;
+        let odds = (strength / self.flattery - 1.0).max(0.5);
+        (odds / information).min(fit.widest_variance())
     }
 }
 
 impl Fit<'_> {
-    /// The prior variance of a term whose weight has this `information` and `gradient` at 0. It
-    /// shrinks the weight by `shrinkage / strength`.
-    fn term_variance(&self, information: f64, gradient: f64, credit: f64) -> f64 {
-        let information = information.max(1.0 / self.widest_variance());
-        let strength = credit * gradient * gradient / information;
-        let odds = (strength / self.tuning().shrinkage - 1.0).max(0.5);
-        (odds / information).min(self.widest_variance())
-    }
-
     /// The fee that proves a single condition: a multiple of the logarithm of their number.
     pub fn full_fee(&self) -> f64 {
         self.tuning().fee * (CONDITIONS_A_COLUMN * self.context.data.columns.len() as f64).ln()
@@ -78,30 +79,28 @@ pub struct Round {
     pub number: usize,
     /// What a single condition pays.
     pub fee: f64,
+    /// Whether that is the full fee. Terms that pay less are many and small, and are shrunk more.
+    pub is_proof: bool,
 }
 
-/// Gives the candidates for one output, from its slopes and the Gram matrix of the curves.
-trait Offer: Fn(usize, &Full, &RowSlopes, &Matrix) -> Vec<Feature> + Sync {}
-impl<T: Fn(usize, &Full, &RowSlopes, &Matrix) -> Vec<Feature> + Sync> Offer for T {}
+impl Round {
+    pub fn proving(number: usize, fee: f64) -> Self {
+        Self { number, fee, is_proof: true }
+    }
+}
 
 impl Full<'_> {
-    /// Adds, replaces and drops terms. Says whether it did.
-    pub fn revise_terms(&mut self, round: Round) -> Result<bool> {
-        self.revise_with(round, |output, full: &Full, slopes: &RowSlopes, gram: &Matrix| candidates::propose(full, output, round, slopes, gram))
+    /// Moves thresholds, and adds, replaces and drops terms. Says whether anything changed.
+    pub fn search(&mut self, round: Round) -> Result<bool> {
+        let has_moved = self.move_thresholds()?;
+        Ok(self.revise_terms(round)? || has_moved)
     }
 
-    /// Takes each curve's steepest step on trial, at a lower fee. A curve that has grown rough to follow
-    /// a true step leaves the step little to gain until it has shrunk again. A false step never pays.
-    pub(super) fn try_steps(&mut self) -> Result<bool> {
-        let round = Round { number: 0, fee: self.fit.tuning().trial_fee * self.fit.full_fee() };
-        self.revise_with(round, |output, full: &Full, _: &RowSlopes, gram: &Matrix| candidates::steepest_steps(full, output, gram))
-    }
-
-    fn revise_with(&mut self, round: Round, offer: impl Offer) -> Result<bool> {
+    fn revise_terms(&mut self, round: Round) -> Result<bool> {
         let prior = self.prior();
         let revised = parallel::map(self.outputs.len(), |output| {
             let is_late = output > 0 && self.fit.context.watch.stop().is_some();
-            if is_late { Ok(None) } else { self.revised(output, round, &prior, &offer).map(Some) }
+            if is_late { Ok(None) } else { self.revised(output, round, &prior).map(Some) }
         });
         let Some(revised) = revised.into_iter().collect::<Result<Option<Vec<_>>>>()? else {
             return Ok(false);
@@ -126,7 +125,7 @@ impl Full<'_> {
             let slopes = self.slopes(output, round.number);
             let mut features = candidates::propose(self, output, round, &slopes, &gram::of_curves(&self.curves, &slopes));
             features.extend(other.outputs[output].terms.iter().map(|term| term.predictor.feature.clone()));
-            candidates::as_terms(self, output, features)
+            candidates::as_terms(self, output, round, features)
         });
         for (output, terms) in self.outputs.iter_mut().zip(offered) {
             output.terms.extend(terms?);
@@ -135,11 +134,11 @@ impl Full<'_> {
         Ok(())
     }
 
-    /// What all found terms pay where a single condition pays `fee`.
-    pub fn fees(&self, fee: f64) -> f64 {
+    /// What all found terms pay in this round.
+    pub fn fees(&self, round: Round) -> f64 {
         let terms = self.outputs.iter().flat_map(|output| &output.terms);
         let found = terms.filter(|term| term.required_at.is_none());
-        found.map(|term| self.fee_of(&term.predictor.feature, fee)).sum()
+        found.map(|term| self.fee_of(&term.predictor.feature, round)).sum()
     }
 
     /// Of forms that say the same, the one that leaves ordinary rows alone is the shortest.
@@ -148,8 +147,8 @@ impl Full<'_> {
         feature.length().max(1.0) + self.fit.tuning().base_length * on_base as f64
     }
 
-    /// What `feature` pays where a single condition pays `fee`.
-    fn fee_of(&self, feature: &Feature, fee: f64) -> f64 {
+    /// What `feature` pays in this round.
+    fn fee_of(&self, feature: &Feature, round: Round) -> f64 {
         let length = self.length_of(feature);
         let of_sets = |condition: &Condition| {
             let (Test::In(codes) | Test::NotIn(codes)) = &condition.test else { return 0.0 };
@@ -159,15 +158,17 @@ impl Full<'_> {
         };
         // A column of many categories has far more conditions than the usual one.
         let of_sets = 2.0 * feature.conditions.iter().map(of_sets).sum::<f64>() / self.fit.full_fee();
-        fee * (1.0 + self.fit.tuning().further_condition * (length - 1.0) + of_sets)
+        let tuning = self.fit.tuning();
+        let further = if round.is_proof { tuning.further_condition } else { tuning.small_condition };
+        round.fee * (1.0 + further * (length - 1.0) + of_sets)
     }
 
-    fn revised(&self, index: usize, round: Round, prior: &Prior, offer: &impl Offer) -> Result<Revision> {
+    fn revised(&self, index: usize, round: Round, prior: &Prior) -> Result<Revision> {
         let (output, first_term) = (&self.outputs[index], self.curves.size());
         let slopes = self.slopes(index, round.number);
         let of_curves = gram::of_curves(&self.curves, &slopes);
         let mut pool = output.terms.clone();
-        pool.extend(candidates::as_terms(self, index, offer(index, self, &slopes, &of_curves))?);
+        pool.extend(candidates::as_terms(self, index, round, candidates::propose(self, index, round, &slopes, &of_curves))?);
 
         let predictors: Vec<&Predictor> = pool.iter().map(|term| &*term.predictor).collect();
         let gram = self.gram(of_curves, &slopes, &predictors);
@@ -180,12 +181,12 @@ impl Full<'_> {
         let held: Vec<usize> = (0..output.weights.len()).collect();
         let factor = || prior.factor(submatrix(&gram, &held), &output.terms);
         let fees: Vec<f64> =
-            pool.iter().map(|term| self.fee_of(&term.predictor.feature, round.fee)).collect();
+            pool.iter().map(|term| self.fee_of(&term.predictor.feature, round)).collect();
         let credits = credit::of_pool(self, index, &slopes, &pool, &fees, factor);
         let entry = |at: usize| Entry {
             term: FoundTerm { credit: credits[at], ..pool[at].clone() },
             fee: fees[at],
-            doubt: gram[0][0] * self.fit.tuning().doubt / self.fit.n_cases,
+            doubt: if round.is_proof { 0.0 } else { gram[0][0] * self.fit.tuning().doubt / self.fit.n_cases },
             is_held: at < output.terms.len(),
         };
         let mut bordered = gram.clone();

@@ -91,7 +91,8 @@ impl<'a> Selection<'a> {
         }
         self.entries[chosen.candidate].term.credit = credit;
         let (information, gradient) = self.standing(chosen.candidate);
-        self.hold(chosen.candidate, self.fit.term_variance(information, gradient, credit));
+        let variance = self.entries[chosen.candidate].term.best_variance(information, gradient, self.fit);
+        self.hold(chosen.candidate, variance);
     }
 
     /// The move that brings in `candidate`, worked out on it and its rivals alone.

@@ -28,12 +28,6 @@ fn dot(a: &Vectors, b: &Vectors) -> f64 {
 }
 
 impl Full<'_> {
-    /// Minus the logarithm of the posterior, up to a constant.
-    pub(super) fn objective(&self, prior: &Prior) -> f64 {
-        let weights: Vectors = self.outputs.iter().map(|output| output.weights.clone()).collect();
-        self.loss().value(&self.scored) / self.dispersion + dot(&weights, &self.pulls(prior, &weights)) / 2.0
-    }
-
     /// `factors` are those of each output's posterior precision.
     pub fn descend(&mut self, prior: &Prior, factors: &[Cholesky]) {
         let mut first_promise = None;

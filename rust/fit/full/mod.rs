@@ -19,7 +19,6 @@ use crate::glm::symmetric::{Cholesky, Matrix, times};
 use crate::glm::{Glm, Predictor, RowSums};
 use crate::kernels::dense;
 use crate::loss::{Loss, Scored};
-use crate::runtime::error::Result;
 use crate::runtime::parallel;
 
 /// Newton steps that fit the curves before any term is sought.
@@ -77,7 +76,7 @@ impl Output {
 
 impl<'a> Full<'a> {
     /// The curves and the required features of `empty`, fitted on its rows.
-    pub fn new(fit: Fit<'a>, curves: Arc<Curves>, empty: &Glm<'a>, share: f64, caution: f64) -> Result<Self> {
+    pub fn new(fit: Fit<'a>, curves: Arc<Curves>, empty: &Glm<'a>, share: f64, caution: f64) -> Self {
         let mut null = empty.clone();
         null.set_terms(Vec::new(), null.intercept().to_vec());
         null.fit_intercept();
@@ -101,17 +100,10 @@ impl<'a> Full<'a> {
             freedom: 1.0,
             complexity: 0.0,
         };
-        for step in 0..FIRST_STEPS {
-            if step == FIRST_STEPS - 1 && full.curves.size() > 1 && full.try_steps()? {
-                full.refit();
-                full.move_thresholds()?;
-            }
+        for _ in (0..FIRST_STEPS).take_while(|_| fit.context.watch.stop().is_none()) {
             full.refit();
-            if fit.context.watch.stop().is_some() {
-                break;
-            }
         }
-        Ok(full)
+        full
     }
 
     /// The lines of a page of this model, as found terms without curves, on the page's own targets.
@@ -227,31 +219,29 @@ impl<'a> Full<'a> {
     }
 
     /// One Newton step in the weights, at the variances that there are.
-    fn refit_weights(&mut self) {
+    pub fn refit_weights(&mut self) {
         self.step(self.quadratics());
     }
 
-    /// This model, unless the marginal likelihood is about as high without its curves.
-    pub fn or_without_curves(self) -> Self {
-        if self.curves.curves.is_empty() || self.fit.n_cases < self.fit.tuning().least_cases {
-            return self;
-        }
+    /// The found terms alone, refitted.
+    pub fn without_curves(&self) -> Self {
         let curves = Arc::new(Curves::none());
         let mut bare = Self { variances: Variances::new(&curves), curves, ..self.clone() };
         for output in &mut bare.outputs {
             output.weights = vec![0.0; 1 + output.terms.len()];
         }
         bare.rescore();
-        for _ in 0..FIRST_STEPS {
-            bare.refit_weights();
-        }
-        let lead = self.evidence() - bare.evidence();
-        if lead > self.fit.tuning().least_evidence { self } else { bare }
+        bare.refit_weights();
+        bare.refit_weights();
+        bare.refit();
+        bare
     }
 
     /// Laplace's approximation to the logarithm of the marginal likelihood, up to a constant.
-    fn evidence(&self) -> f64 {
-        -self.objective(&self.prior()) - self.complexity
+    pub fn evidence(&self, dispersion: f64) -> f64 {
+        let prior = self.prior();
+        let size = |own: &Output| dense::dot(&own.weights, &prior.pull(&own.weights, &own.terms));
+        self.saved() / dispersion - self.outputs.iter().map(size).sum::<f64>() / 2.0 - self.complexity
     }
 
     fn quadratics(&self) -> Vec<Quadratic> {

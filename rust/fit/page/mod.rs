@@ -52,7 +52,7 @@ pub fn page<'a>(fit: Fit<'a>, full: &Full) -> Result<Glm<'a>> {
         }
         let mut longer = full.of_page(rewording, &null, &best);
         let n_held: Vec<usize> = longer.outputs.iter().map(|output| output.terms.len()).collect();
-        longer.add_candidates(Round { number, fee: limits.least_saving }, full)?;
+        longer.add_candidates(Round { number, fee: limits.least_saving, is_proof: false }, full)?;
         let slack = tuning.slack * full.dispersion;
         match exchanged(&longer, &n_held, &null, limits)? {
             Some(other) if other.sums().loss() < best.sums().loss() + slack => best = other,

@@ -1,0 +1,107 @@
+"""What a page prints can be defended: its joint rules, its blanks and its thresholds."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+import synthetic
+from prl_rs import PRLClassifier, PRLRegressor
+from prl_rs.generators import Ramps, Rules
+from sklearn.metrics import roc_auc_score
+
+
+def read(data_folder, name):
+    table = pd.read_csv(data_folder / name, na_values="?")
+    return table.iloc[:, :-1], table.iloc[:, -1]
+
+
+@pytest.mark.parametrize("generator", [Rules(), Ramps()], ids=str)
+@pytest.mark.parametrize("estimator", [PRLClassifier, PRLRegressor])
+def test_a_sum_of_curves_prints_no_joint_rule(estimator, generator):
+    n_false = 0
+    for seed in range(10):
+        X, score = synthetic.additive_score(2000, seed)
+        model = estimator(generator).fit(X, score > 0 if estimator is PRLClassifier else score)
+        n_false += bool(synthetic.joint_rules(model))
+    assert n_false <= 1
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "n_columns", "order"),
+    [(14_000, 101, 2), (16_000, 101, 2), (3000, 10, 3), (50_000, 10, 3)],
+)
+def test_a_parity_is_found_however_many_rows_there_are(n_rows, n_columns, order):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n_rows + 2000, n_columns))
+    y = ((X[:, -order:] > 0).sum(axis=1) % 2 == 1) ^ (rng.random(len(X)) < 0.1)
+    model = PRLClassifier().fit(X[:n_rows], y[:n_rows])
+    assert roc_auc_score(y[n_rows:], model.decision_function(X[n_rows:])) > 0.87
+
+
+@pytest.mark.parametrize("generator", [Rules(), Ramps()], ids=str)
+def test_a_blank_or_a_new_category_scores_as_an_ordinary_value(generator):
+    X, score = synthetic.additive_score(3000, seed=0)
+    model = PRLRegressor(generator).fit(X, score + 2 * (X.x5 > -0.5) * (X.x6 > 0.3))
+    for name in X.columns[:7]:
+        blank, ordinary = (model.predict(X.assign(**{name: x})) for x in (np.nan, X[name].median()))
+        assert np.abs(blank - ordinary).max() < 0.15
+    new, commonest = (model.predict(X.assign(job=job)) for job in ("new", X.job.mode()[0]))
+    assert np.array_equal(new, commonest)
+
+
+def test_a_blank_scores_as_the_median_on_heloc(data_folder):
+    X, y = read(data_folder, "tabular/heloc.csv.gz")
+    model = PRLClassifier().fit(X, y)
+    for name in X:
+        blank, ordinary = (X.assign(**{name: x}) for x in (np.nan, X[name].quantile(0.5, "lower")))
+        assert np.array_equal(model.decision_function(blank), model.decision_function(ordinary))
+
+
+def test_a_house_with_a_blank_gets_an_ordinary_price(data_folder):
+    X, y = read(data_folder, "regression/california_housing.csv.gz")
+    X, y = X[:6000], y[:6000]
+    model = PRLRegressor().fit(X, y)
+    for name in X.select_dtypes("number").dropna(axis=1):
+        blank, ordinary = (model.predict(X.assign(**{name: x})) for x in (np.nan, X[name].median()))
+        assert np.abs(blank - ordinary).mean() < 0.05 * y.mean()
+
+
+def test_missing_values_that_matter_have_their_own_lines(data_folder):
+    model = PRLClassifier().fit(*read(data_folder, "tabular_more/hmeq.csv.gz"))
+    texts = [str(rule) for rule in model.rules_]
+    assert {"DEBTINC is missing", "VALUE is missing"} <= set(texts)
+    assert not any("or missing" in str(rule) for rule in model.rules_ if len(rule.columns) == 1)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_cuts_are_round_and_a_flag_has_one_line(dtype):
+    rng, n = np.random.default_rng(0), 4000
+    X = pd.DataFrame(
+        {
+            "ldl": rng.normal(4.5, 1.5, n).round(2),
+            "age": rng.uniform(20, 80, n),
+            "hypertension": rng.random(n) < 0.7,
+            "ascites": 1 + (rng.random(n) < 0.3),
+        }
+    ).astype(dtype)
+    score = 0.5 * X.ldl + 0.04 * X.age + X.hypertension + X.ascites + rng.logistic(size=n)
+    texts = [str(rule) for rule in PRLClassifier().fit(X, score > score.median()).rules_]
+    assert sorted(text for text in texts if text.startswith(("hyp", "asc"))) == [
+        "ascites > 1",
+        "hypertension == 0",
+    ]
+    cuts = [cut for text in texts for cut in re.findall(r"[\d.]+", text)]
+    assert max(len(cut.replace(".", "").strip("0")) for cut in cuts) <= 2
+
+
+def test_a_hundred_classes_on_a_grid_need_few_rounds():
+    """Time follows the rounds and the terms, so neither may grow with the classes."""
+    rng, work = np.random.default_rng(0), []
+    for side in (5, 10):
+        y = np.arange(side * side).repeat(12)
+        X = np.column_stack([y // side, y % side]) + rng.normal(0, 0.15, (len(y), 2))
+        model = PRLClassifier().fit(X, y)
+        assert model.score(X, y) > 0.9
+        work.append(len(model.history_) * model.history_["columns"].max() / side**2)
+    assert work[1] < 2 * work[0]
