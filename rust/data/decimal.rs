@@ -42,6 +42,17 @@ pub fn roundest(one: f64, other: f64) -> f64 {
     options.into_iter().min_by_key(|&option| digits(option)).unwrap_or(one)
 }
 
+/// The nearest decimals on both sides of `value` that have up to four digits, and 0.
+pub fn roundings(value: f64) -> impl Iterator<Item = f64> {
+    let leading = value.abs().max(f64::MIN_POSITIVE).log10().floor() as i32;
+    let neighbours = move |digits: i32| {
+        let exponent = leading + 1 - digits;
+        let count = (value / 10_f64.powi(exponent)).floor();
+        [count, count + 1.0].map(|count| format!("{count}e{exponent}").parse().unwrap_or(value))
+    };
+    (1..=4).flat_map(neighbours).chain([0.0])
+}
+
 /// The decimal that a value was read from, although it may have been kept in single precision.
 pub fn printed(value: f64) -> f64 {
     let is_single = f64::from(value as f32) == value && value.fract() != 0.0;

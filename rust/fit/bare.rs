@@ -14,14 +14,14 @@ const CATCHING_UP: f64 = 2.0;
 /// `full`, unless it is about as likely without its curves.
 pub fn or_without_curves(full: Full<'_>) -> Result<Full<'_>> {
     let fit = full.fit;
-    if full.curves.curves.is_empty() || fit.n_cases < fit.tuning().least_cases || fit.context.watch.stop().is_some() {
+    if full.curves.curves.is_empty() || !fit.can_prove() || fit.context.watch.stop().is_some() {
         return Ok(full);
     }
     let fee = fit.full_fee();
     // Terms that pay their fees raise the evidence, and the fees stand for the search that found them.
     let shortfall = |bare: &Full| {
         let dispersion = full.dispersion.min(bare.dispersion);
-        let worth = |model: &Full| model.evidence(dispersion) - model.fees(Round::proving(0, fee)) / 2.0;
+        let worth = |model: &Full| model.evidence(dispersion) - fit.tuning().fee_weight * model.fees(Round::proving(0, fee));
         worth(&full) - worth(bare) - fit.tuning().least_evidence
     };
     let mut bare = full.without_curves();
@@ -30,14 +30,13 @@ pub fn or_without_curves(full: Full<'_>) -> Result<Full<'_>> {
         if !bare.search(Round::proving(number, fee))? || fit.context.watch.stop().is_some() {
             break;
         }
-        bare.refit_weights();
         bare.refit();
         let progress = least - shortfall(&bare);
         if progress > 0.0 {
             (best, least) = (bare.clone(), least - progress);
         }
         misses += usize::from(progress < fee / 8.0);
-        if misses > 1 || (number > 0 && least > CATCHING_UP * progress.max(fee)) {
+        if misses > 1 || least > CATCHING_UP * progress.max(fee) {
             break;
         }
     }

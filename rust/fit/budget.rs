@@ -15,6 +15,8 @@ pub struct Budget {
     pub sampled_rows: usize,
     /// The most found terms of one output.
     pub terms: usize,
+    /// The most that one round looks for and adds.
+    pub new_terms: usize,
 }
 
 impl Budget {
@@ -27,16 +29,19 @@ impl Budget {
     ) -> Self {
         // Each output has matrices of its own, and the more there are, the fewer rows matter to each.
         let share = 2.0 / n_outputs.max(2) as f64;
-        let columns = n_columns.min(tuning.curve_columns);
+        // Of columns that were chosen among many, few cases can bear out only the best.
+        let chosen = (n_cases as usize / 2).clamp(tuning.curve_columns / 5, tuning.curve_columns);
+        let columns = if n_columns <= tuning.curve_columns { n_columns } else { chosen };
         let pieces = (tuning.pieces as f64 * share.cbrt()) as usize / columns;
         let most_terms = (tuning.most_terms as f64 * share.sqrt()) as usize;
         let for_page = |cap: usize| cap.saturating_mul(tuning.page_terms).div_ceil(n_outputs).max(tuning.new_terms);
         Self {
             columns,
-            knots: pieces.min(n_cases as usize / tuning.band_cases).clamp(4, tuning.most_knots),
+            knots: pieces.clamp(4, (n_cases as usize / tuning.band_cases).clamp(tuning.least_knots, tuning.most_knots)),
             levels: (3 * pieces).clamp(12, 240),
             sampled_rows: (tuning.sampled_rows as f64 * share.sqrt()) as usize,
             terms: cap.map_or(most_terms, for_page).min(most_terms),
+            new_terms: (tuning.new_terms as f64 * share.cbrt()).ceil() as usize,
         }
     }
 }
@@ -46,7 +51,7 @@ impl Budget {
 /// `wants_all` that accuracy can have.
 pub fn searched_rows(tuning: &Tuning, n_rows: usize, n_labels: usize, wants_all: bool) -> usize {
     let affordable = n_rows.saturating_mul(tuning.search_scores) / n_labels.max(1);
-    if wants_all { usize::MAX } else { affordable.max(tuning.sampled_rows) }.min(tuning.search_rows)
+    if wants_all { usize::MAX } else { affordable.max(tuning.long_rows) }.min(tuning.search_rows)
 }
 
 /// The bins of a numeric column in a search. More rows can place a threshold more finely.

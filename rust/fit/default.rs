@@ -9,7 +9,7 @@ use super::full::Full;
 use super::growth::{Grown, grow, held_out};
 use super::page::page;
 use crate::data::{Labels, Targets};
-use crate::glm::{Glm, Sums};
+use crate::glm::{Glm, Newton, Sums};
 use crate::runtime::error::Result;
 use crate::runtime::parallel;
 use crate::validate::{self, Fold, HeldOut, Splitting, Validation};
@@ -34,21 +34,27 @@ pub fn validated<'a>(fit: Fit<'a>, labels: Labels) -> Result<Choice<'a>> {
         calibrate(fit, &mut glm);
         Ok(glm)
     };
-    let of_folds: Vec<Glm> = folds.iter().zip(&pages[1..]).map(on_labels).collect::<Result<_>>()?;
+    let first_fold = models.len() - folds.len();
+    let mut of_folds: Vec<Glm> = folds.iter().zip(&pages[first_fold..]).map(on_labels).collect::<Result<_>>()?;
     let validation = (!of_folds.is_empty()).then(|| {
         let unit = of_folds[0].sums().outputs().reported_unit;
         let loss = |models: &mut dyn Iterator<Item = &Glm>| {
             let rows = models.map(|glm| (glm.sums().loss_function(), glm.sums().scored()));
             unit * HeldOut::new(&folds[..of_folds.len()], rows).mean()
         };
-        let null_loss = loss(&mut models[1..].iter().map(|full| &full.null));
+        let null_loss = loss(&mut models[first_fold..].iter().map(|full| &full.null));
         Validation { loss: loss(&mut of_folds.iter()), null_loss }
     });
 
     // Without a cap length is free, and a mean of several searches is steadier than one.
     let is_even = matches!(fit.settings.splitting, Splitting::Folds(_));
-    let (glm, origin) = if fit.settings.max_rules.is_none() && is_even && pages[0].n_used() > 0 {
+    let (glm, origin) = if fit.settings.max_rules.is_none() && first_fold > 0 && is_even && pages[0].n_used() > 0 {
         (fit.null_model(fit.context.data.targets.clone())?.with_mean_of(&pages), Origin::Mean)
+    } else if first_fold == 0 {
+        let shrunk = fit.as_shrunk(of_folds.swap_remove(0), 1.0);
+        let mut glm = fit.null_model(fit.context.data.targets.clone())?.with_mean_of(&[shrunk]);
+        glm.newton = Newton::Close;
+        (glm, Origin::Labels)
     } else {
         (pages.swap_remove(0), Origin::FullModel)
     };
@@ -74,8 +80,10 @@ fn folds(fit: Fit, labels: Labels) -> Result<Vec<Fold>> {
         }
         Splitting::Folds(_) if (data.cases.len() as f64) < tuning.least_cases => return Ok(Vec::new()),
         Splitting::Folds(_) if fit.settings.max_rules.is_none() && !data.is_sample() => (tuning.folds, tuning.folds),
+        Splitting::Folds(_) if fit.is_long() => (2 * tuning.folds, 1),
         Splitting::Folds(_) => {
-            let enough = (tuning.enough_held_out * tuning.folds).div_ceil(data.n_rows());
+            // A row tells more about many classes than about a few.
+            let enough = (tuning.enough_held_out * tuning.folds).div_ceil(data.n_rows() * labels.n_labels.div_ceil(4));
             (tuning.folds, enough.min(tuning.folds))
         }
     };
@@ -93,21 +101,29 @@ fn cautious<'a>(fit: Fit<'a>, labels: Labels, folds: &[Fold]) -> Result<Grown<'a
     if folds.is_empty() || !(may_depend || fit.is_screened()) {
         return Ok(best);
     }
-    let rows = starts[1..].iter().map(|start| (start.empty.sums().loss_function(), start.empty.sums().scored()));
+    let rows = starts[starts.len() - folds.len()..].iter().map(|start| (start.empty.sums().loss_function(), start.empty.sums().scored()));
     let empty = HeldOut::new(folds, rows);
-    let is_confirmed = |grown: &Grown| held_out(folds, &grown.models).lead_over(&empty) > 1.0;
-    let loss = |grown: &Grown| held_out(folds, &grown.models).mean();
+    let is_confirmed = |grown: &Grown| held_out(folds, &grown.models).lead_over(&empty) > fit.tuning().least_lead;
     let mut last = best.clone();
     while last.models[0].has_features() && fit.context.watch.stop().is_none() {
         caution *= fit.tuning().caution_step;
         last = grown(fit, &starts, folds, caution)?;
-        if loss(&last) < loss(&best) && fit.context.watch.stop().is_none() {
+        let lead = held_out(folds, &last.models).lead_over(&held_out(folds, &best.models));
+        // Too much caution costs less than too little, so it gets the benefit of the doubt.
+        let least_lead = if is_confirmed(&last) { -fit.tuning().least_lead / 2.0 } else { 0.0 };
+        if lead > least_lead && fit.context.watch.stop().is_none() {
             best = last.clone();
         } else if is_confirmed(&best) {
             break;
         }
     }
     Ok(if is_confirmed(&best) || fit.context.watch.stop().is_some() { best } else { last })
+}
+
+/// A long table can spare the rows that one small fold holds out. That fold then finds the lines,
+/// and all rows set their weights.
+fn is_one_fold_enough(fit: Fit, folds: &[Fold]) -> bool {
+    matches!(fit.settings.splitting, Splitting::Folds(None)) && folds.len() == 1 && fit.is_long()
 }
 
 /// What the model of some rows starts from.
@@ -117,19 +133,19 @@ struct Start<'a> {
     share: f64,
 }
 
-/// That of all rows, and then those of the folds.
+/// That of all rows if it is needed, and then those of the folds.
 fn starts<'a>(fit: Fit<'a>, folds: &[Fold]) -> Result<Vec<Start<'a>>> {
     let data = fit.context.data;
     let curves_of = |columns: &[usize]| {
         let curves = parallel::map(columns.len(), |at| Curve::new(fit, columns[at]));
-        Curves::new(data, fit.noise.masses(), curves.into_iter().flatten().collect()).map(Arc::new)
+        Curves::new(data, fit.noise.exposures(), curves.into_iter().flatten().collect()).map(Arc::new)
     };
     let shared = match fit.shapes {
         None => Some(Arc::new(Curves::none())),
         Some(_) if fit.is_screened() => None,
         Some(_) => Some(curves_of(&Vec::from_iter(0..data.columns.len()))?),
     };
-    let targets: Vec<&Targets> = [&data.targets].into_iter().chain(folds.iter().map(|fold| &fold.training)).collect();
+    let targets: Vec<&Targets> = (!is_one_fold_enough(fit, folds)).then_some(&data.targets).into_iter().chain(folds.iter().map(|fold| &fold.training)).collect();
     let starts = parallel::map(targets.len(), |index| {
         let empty = fit.empty_model(targets[index].clone())?;
         // A fold that chose its columns with the held-out labels would flatter itself.

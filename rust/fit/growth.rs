@@ -16,11 +16,11 @@ use crate::validate::{Fold, HeldOut};
 /// Rounds without progress that end a stage. Blind draws need luck, and so get more.
 const PATIENCE: usize = 2;
 const RANDOM_PATIENCE: usize = 6;
+const FEW_TERMS: usize = 12;
 
 /// The models at the best fee.
 #[derive(Clone)]
 pub struct Grown<'a> {
-    /// That of all rows, and then those of the folds.
     pub models: Vec<Full<'a>>,
     pub fee: f64,
     /// Of the first model.
@@ -28,7 +28,7 @@ pub struct Grown<'a> {
     pub stop: Stop,
 }
 
-/// `models` have their curves: first that of all rows, and then one for each of `folds`.
+/// `models` have their curves. The first is the one that is wanted, and the last are those of `folds`.
 pub fn grow<'a>(fit: Fit<'a>, models: Vec<Full<'a>>, folds: &[Fold]) -> Result<Grown<'a>> {
     let tracks = models.into_iter().map(Track::new).collect();
     let mut growth = Growth { fit, folds, tracks, round: Round::proving(0, fit.full_fee()), proven: None, best: None, misses: 0 };
@@ -36,13 +36,13 @@ pub fn grow<'a>(fit: Fit<'a>, models: Vec<Full<'a>>, folds: &[Fold]) -> Result<G
     let Stage { models, fee, .. } = match (growth.proven.take(), growth.best.take()) {
         (Some(proven), Some(best)) if best.is_confirmed_over(&proven) => best,
         (Some(proven), _) => proven,
-        _ => growth.stage(),
+        _ => growth.test_curves().map(|()| growth.stage())?,
     };
     Ok(Grown { models, fee, history, stop })
 }
 
 pub fn held_out(folds: &[Fold], models: &[Full]) -> HeldOut {
-    HeldOut::new(folds, models[1..].iter().map(|full| (full.loss(), &*full.scored)))
+    HeldOut::new(folds, models[models.len() - folds.len()..].iter().map(|full| (full.loss(), &*full.scored)))
 }
 
 struct Track<'a> {
@@ -68,13 +68,14 @@ impl<'a> Track<'a> {
         let (saved, fees) = (full.saved(), full.fees(round));
         let strength = |loss: f64| 2.0 * loss / full.dispersion;
         let gain = strength(saved - self.record.0) - (fees - self.record.1);
-        let at_stake = strength(saved.min(full.null.null_loss() - saved));
         // Without a term to look near, the next search would be the same as this one.
         let is_hopeless = fees == 0.0 && fit.context.search == Search::Guided && fit.shapes.is_some();
-        if gain > (fit.tuning().least_progress * at_stake).max(round.fee / 4.0) {
+        if gain > (fit.tuning().least_progress * full.at_stake()).max(round.fee / 4.0) {
             (self.stale, self.record) = (0, (saved, fees));
         } else {
-            self.stale = if is_hopeless { patience } else { self.stale + 1 };
+            // A few terms may be the truth, and are worth a second look.
+            let is_done = is_hopeless || (full.n_terms() > FEW_TERMS && fit.context.search == Search::Guided);
+            self.stale = if is_done { patience } else { self.stale + 1 };
         }
     }
 }
@@ -92,10 +93,14 @@ impl Stage<'_> {
     fn is_confirmed_over(&self, proven: &Self) -> bool {
         let full = &proven.models[0];
         let (tuning, is_bare) = (full.fit.tuning(), full.fit.shapes.is_some() && full.curves.size() == 1);
-        let matters = proven.held_out.mean() - self.held_out.mean() > tuning.least_progress * full.saved();
-        let is_free = (full.fit.settings.max_rules.is_none() || full.fit.shapes.is_none()) && full.has_features();
-        let least_lead = if is_bare { 2.0 * tuning.least_lead } else if is_free { 0.0 } else { tuning.least_lead };
-        matters && self.held_out.lead_over(&proven.held_out) > least_lead
+        let gain = proven.held_out.mean() - self.held_out.mean();
+        if (full.fit.settings.max_rules.is_none() && !is_bare) || (full.fit.shapes.is_none() && full.has_features()) {
+            return gain > 0.0;
+        }
+        let least_lead = if is_bare { 2.0 * tuning.least_lead } else { tuning.least_lead };
+        gain > tuning.least_progress * full.saved()
+            && gain * self.held_out.share() / full.dispersion > tuning.least_evidence
+            && self.held_out.lead_over(&proven.held_out) > least_lead
     }
 }
 
@@ -118,6 +123,13 @@ impl<'a> Growth<'a, '_> {
         Stage { held_out: held_out(self.folds, &models), models, fee: self.round.fee }
     }
 
+    /// Takes the curves from each model that does not need them.
+    fn test_curves(&mut self) -> Result<()> {
+        let fulls = parallel::map_mut(&mut self.tracks, |track| or_without_curves(track.full.clone()));
+        self.tracks = fulls.into_iter().map(|full| full.map(Track::new)).collect::<Result<_>>()?;
+        Ok(())
+    }
+
     fn patience(&self) -> usize {
         if self.fit.context.search == Search::Guided { PATIENCE } else { RANDOM_PATIENCE }
     }
@@ -134,8 +146,10 @@ impl<'a> Growth<'a, '_> {
             _ => (self.best, self.misses) = (Some(stage), 0),
         }
         let has_room = self.tracks[0].full.outputs.iter().any(|output| output.terms.len() < fit.budget.terms);
+        // A term far weaker than the page's average line changes nothing on it.
+        let least_fee = fit.tuning().least_fee.max(fit.tuning().page_share * self.tracks[0].full.at_stake() / fit.cap() as f64);
         let has_signal = fit.shapes.is_none() || self.proven.as_ref().is_some_and(|own| own.models[0].has_features());
-        !self.folds.is_empty() && has_signal && has_room && self.misses < fit.tuning().fee_patience && self.round.fee > fit.tuning().least_fee
+        !self.folds.is_empty() && has_signal && has_room && self.misses < fit.tuning().fee_patience && fit.tuning().fee_decay * self.round.fee > least_fee
     }
 }
 
@@ -154,8 +168,7 @@ impl Game for Growth<'_, '_> {
         let (patience, tuning) = (self.patience(), self.fit.tuning());
         if self.best.is_some() || self.tracks.iter().all(|track| track.stale >= patience) {
             if self.proven.is_none() {
-                let fulls = parallel::map_mut(&mut self.tracks, |track| or_without_curves(track.full.clone()));
-                self.tracks = fulls.into_iter().map(|full| full.map(Track::new)).collect::<Result<_>>()?;
+                self.test_curves()?;
             }
             if !self.judge() {
                 return Ok(Some(Stop::Converged));

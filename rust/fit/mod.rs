@@ -119,7 +119,7 @@ pub fn learn(
     table: &Table,
     labels: Labels,
 ) -> Result<Learned> {
-    let noise = &Noise::new(context.data, labels);
+    let noise = &Noise::new(context.data, labels, settings.loss);
     let fit = Fit::new(context, settings, Shapes::of(spaces), noise)?;
     let closing_seconds = fit.closing_seconds(table.n_rows())?;
     let watch = &context.watch.sooner(closing_seconds);

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use crate::data::{Dataset, Labels, Targets};
-use crate::loss::{Loss, Scored};
+use crate::loss::{Loss, LossSetting, Scored};
 
 /// What the errors of whole cells say counts half when they have this many degrees of freedom.
 /// With fewer, a misfit is more likely an effect that the model still lacks.
@@ -21,13 +21,16 @@ pub struct Noise {
     /// For each row, the sum of the squares of its cases' shares of it.
     concentrations: Vec<f64>,
     masses: Vec<f64>,
+    exposures: Vec<f64>,
+    /// The variance of a quantile's gradient, which a heap of equal targets would hide.
+    of_quantile: Option<f64>,
     n_cases: f64,
     events: Option<f64>,
     of_classes: Option<f64>,
 }
 
 impl Noise {
-    pub fn new(data: &Dataset, labels: Labels) -> Self {
+    pub fn new(data: &Dataset, labels: Labels, loss: LossSetting) -> Self {
         let total = data.targets.total();
         let masses: Vec<f64> = data.targets.row_masses().iter().map(|mass| mass / total).collect();
         let (mut concentrations, mut by_class) = (vec![0.0; masses.len()], vec![0.0; labels.n_labels]);
@@ -52,7 +55,13 @@ impl Noise {
             }
             Targets::Numbers { .. } => labels.tabulated_events.map(|events| 1.0 / events),
         };
-        Self { known, concentrations, masses, n_cases, events: labels.tabulated_events, of_classes: known.filter(|_| matches!(data.targets, Targets::Classes(_))) }
+        let mut exposures = masses.clone();
+        if let (Some(offsets), true) = (&data.offsets, loss.is_poisson()) {
+            let highest = offsets.iter().copied().fold(f64::MIN, f64::max);
+            exposures.iter_mut().zip(offsets).for_each(|(mass, offset)| *mass *= (offset - highest).max(-50.0).exp());
+        }
+        let of_quantile = loss.quantile_level().map(|level| level * (1.0 - level));
+        Self { known, of_quantile, concentrations, exposures, masses, n_cases, events: labels.tabulated_events, of_classes: known.filter(|_| matches!(data.targets, Targets::Classes(_))) }
     }
 
     /// For each row, the square of the gradient as its cases would give it. `share` is the part of
@@ -60,7 +69,8 @@ impl Noise {
     pub fn squares(&self, loss: &dyn Loss, gradients: &[f32], share: f64) -> Vec<f64> {
         let square = |(row, &mass): (usize, &f64)| {
             let concentration = self.concentrations[row] * self.masses[row] / (mass * share);
-            f64::from(gradients[row]).powi(2) * concentration.min(1.0)
+            let own = self.of_quantile.map_or(f64::from(gradients[row]).powi(2), |known| known * mass * mass);
+            own * concentration.min(1.0)
         };
         loss.masses().iter().enumerate().map(square).collect()
     }
@@ -80,9 +90,9 @@ impl Noise {
         self.events.map_or(1.0 / self.concentrations[row], |events| events / self.masses.len() as f64)
     }
 
-    /// The mass of each row, as a share of all.
-    pub fn masses(&self) -> &[f64] {
-        &self.masses
+    /// How much of the table each row is, whether its exposure came as a weight or as an offset.
+    pub fn exposures(&self) -> &[f64] {
+        &self.exposures
     }
 
     /// Whether the errors have a known size, so that no single one can be an outlier.

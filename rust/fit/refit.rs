@@ -55,12 +55,11 @@ impl Fit<'_> {
         glm.implied_ridge(self.refit_alpha(glm))
     }
 
-    /// `glm`, under the penalty that keeps its weights as shrunk on `n_rows` rows as the prior would.
-    /// More rows need less of it, unless the sample had all that they can tell, as of a rare class.
-    pub(super) fn as_shrunk<'g>(&self, mut glm: Glm<'g>, n_rows: usize) -> Glm<'g> {
+    /// `glm`, under the penalty that keeps its weights as shrunk as the prior would on more rows, of
+    /// whose information its own have this `share`.
+    pub(super) fn as_shrunk<'g>(&self, mut glm: Glm<'g>, share: f64) -> Glm<'g> {
         let ridge = self.shrinkage(&glm).max(RIDGE);
-        let sample_worth = self.noise.worth_in_rows() / n_rows as f64;
-        (glm.alpha, glm.ridge) = (self.refit_alpha(&glm) * sample_worth.min(1.0), ridge);
+        (glm.alpha, glm.ridge) = (self.refit_alpha(&glm) * share.min(1.0), ridge);
         glm.newton = Newton::Close;
         glm
     }

@@ -83,7 +83,13 @@ impl<'a> Fit<'a> {
         let unit = empty.sums().outputs().layout.weights(vec![1.0])[0];
         let errors: Vec<f64> =
             values.iter().zip(&rough.scored.scores[0]).map(|(value, score)| value - unit * score).collect();
-        Ok(fit.scaled(scale.with_errors(&errors, &masses))?.0)
+        let mut scale = scale.with_errors(&errors, &masses);
+        if loss.quantile_level().is_some() {
+            // Where most rows are met exactly, the corner must still be wide enough for the others.
+            let sizes = errors.iter().map(|error| error.abs().min(scale.robust_deviation));
+            scale.error = scale.error.max(sizes.zip(&masses).map(|(size, mass)| size * mass).sum());
+        }
+        Ok(fit.scaled(scale)?.0)
     }
 
     /// With the loss in these units, and its model without features.
@@ -97,6 +103,16 @@ impl<'a> Fit<'a> {
 
     pub fn tuning(&self) -> &'a Tuning {
         &self.settings.tuning
+    }
+
+    /// Whether the rows are so many that a tenth fewer would find the same lines.
+    pub fn is_long(&self) -> bool {
+        self.context.data.is_sample() || self.context.data.n_rows() > self.tuning().long_rows
+    }
+
+    /// Whether the cases are enough to tell a signal from noise.
+    pub fn can_prove(&self) -> bool {
+        self.noise.n_observations() >= self.tuning().least_cases
     }
 
     /// Whether only some columns get a curve.

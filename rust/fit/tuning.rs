@@ -35,7 +35,9 @@ tuning! {
     /// With many classes the sample has at most this many scores for each row of the table.
     search_scores: usize = 7,
     /// A search or a matrix of products reads at most this many of them. Exact gradients then judge.
-    sampled_rows: usize = 16000,
+    sampled_rows: usize = 9000,
+    /// x
+    long_rows: usize = 16000,
     /// The most columns with a curve. The work on their matrix grows with its cube.
     curve_columns: usize = 128,
     /// The pieces that the numeric curves share, for the same reason.
@@ -51,7 +53,7 @@ tuning! {
     /// Terms that one round looks for and may add. More would be found on errors that are out of date.
     new_terms: usize = 24,
     /// A round counts as progress if it gains this share of what is explained or of what is left.
-    least_progress: f64 = 4e-3,
+    least_progress: f64 = 6e-3,
     /// Under a time limit the search may use this share of it, and the page has the rest.
     search_time: f64 = 0.5,
 
@@ -59,7 +61,7 @@ tuning! {
     /// The degrees of freedom with which each variance is drawn towards those of the other columns.
     pooling: f64 = 1.0,
     /// The log-likelihood that the curves must add to the marginal likelihood. Noise seldom does.
-    least_evidence: f64 = 1.5,
+    least_evidence: f64 = 2.0,
     /// The fewest cases of a level that gets a piece. Fewer would be an outlier, and a person.
     level_cases: f64 = 5.0,
     /// With fewer cases than this nothing can be proven or held out, and the curves just stay.
@@ -101,6 +103,8 @@ tuning! {
     /// Searches for better wordings of a full page.
     page_rounds: usize = 4,
     /// x
+    page_share: f64 = 0.03,
+    /// x
     revised: usize = 12,
     /// x
     widest_number: f64 = 100.0,
@@ -113,7 +117,9 @@ tuning! {
     /// x
     seeming: f64 = 0.05,
     /// x
-    sandwich: f64 = 0.4,
+    fee_weight: f64 = 0.7,
+    /// x
+    least_knots: usize = 8,
     /// x
     slack: f64 = 0.0,
     /// x
@@ -121,7 +127,7 @@ tuning! {
     /// x
     prior_share: f64 = 0.03,
     /// x
-    proven_flattery: f64 = 2.0,
+    proven_flattery: f64 = 0.15,
     /// x
     small_condition: f64 = 0.2,
     /// x
@@ -135,7 +141,7 @@ tuning! {
     /// What each further condition of a line counts for.
     page_condition: f64 = 1.0,
     /// How firmly each column keeps to its own curve, beside the sum of all.
-    own_curve: f64 = 0.0,
+    own_curve: f64 = 0.5,
     /// A sure row keeps this share of the curvature that it has in the model without rules.
     sure_curvature: f64 = 0.01,
     /// The lasso's price in the page's refit, as a z-score.

@@ -74,6 +74,11 @@ impl LossSetting {
         }
     }
 
+    /// Whether it is that of counts, for which an offset is the logarithm of an exposure.
+    pub fn is_poisson(self) -> bool {
+        self.name == "tweedie" && self.parameters.value == 1.0
+    }
+
     /// The level, if it is a quantile's loss.
     pub fn quantile_level(self) -> Option<f64> {
         (self.name == "quantile").then_some(self.parameters.value)

@@ -66,7 +66,7 @@ pub fn dealt(
     count: usize,
     wanted: usize,
 ) -> Vec<Fold> {
-    let per_fold = BATCHES.div_ceil(count);
+    let per_fold = BATCHES.div_ceil(wanted.clamp(1, count));
     let n_batches = count * per_fold;
     // One more list holds the cases that are never held out.
     let mut shares = vec![Vec::new(); n_batches + 1];

@@ -28,6 +28,11 @@ impl HeldOut {
         sum / self.0.iter().map(|batch| batch.mass).sum::<f64>()
     }
 
+    /// The part of all mass that was held out.
+    pub fn share(&self) -> f64 {
+        self.0.iter().map(|batch| batch.mass).sum()
+    }
+
     /// By how many standard errors this loss is below `other`, on the same folds.
     pub fn lead_over(&self, other: &Self) -> f64 {
         let lead = other.mean() - self.mean();

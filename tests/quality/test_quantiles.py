@@ -14,7 +14,7 @@ def test_the_median_of_a_cost_that_is_mostly_zero_needs_only_its_flag(seed):
     X = pd.DataFrame({"admitted": rng.random(n) < 0.15, "bmi": rng.normal(27, 4, n).round(1)})
     cost = X.admitted * rng.lognormal(np.log(3800), 0.4, n)
     model = PRLRegressor(loss="quantile", quantile=0.5).fit(X, cost)
-    assert [rule.columns for rule in model.rules_] == [["admitted"]]
+    assert [rule.columns for rule in model.rules_] == [[0]]
     predicted = model.predict(X)
     assert not predicted[~X.admitted].any()
     assert predicted[X.admitted] == pytest.approx(np.median(cost[X.admitted]), rel=0.03)

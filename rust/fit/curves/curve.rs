@@ -43,7 +43,7 @@ impl Curve {
     pub fn new(
 fit: Fit, column: usize) -> Option<Self> {
         let (Context { data, constraints, .. }, budget) = (fit.context, fit.budget);
-        let (style, masses) = (fit.shapes?.style, fit.noise.masses());
+        let (style, masses) = (fit.shapes?.style, fit.noise.exposures());
         // A shadow holds the special values of another column.
         let is_shadow = constraints.owners_of([column].into_iter()) != [column];
         let (cells, kind) = (data.column(column), data.columns[column]);
@@ -117,7 +117,7 @@ fit: Fit, column: usize) -> Option<Self> {
 fit: Fit, column: usize, cells: &[f64], count: u32, is_shadow: bool) -> Self {
         let (mut totals, mut cases) = (vec![0.0; count as usize], vec![0.0; count as usize]);
         for (row, &code) in cells.iter().enumerate().filter(|(_, code)| **code >= 0.0) {
-            totals[code as usize] += fit.noise.masses()[row];
+            totals[code as usize] += fit.noise.exposures()[row];
             cases[code as usize] += fit.noise.observations(row);
         }
         let mut levels: Vec<u32> = (0..count).filter(|&code| totals[code as usize] > 0.0).collect();
@@ -146,11 +146,6 @@ fit: Fit, column: usize, cells: &[f64], count: u32, is_shadow: bool) -> Self {
     /// The pieces other than the one for missing values.
     pub(super) fn n_plain(&self) -> usize {
         self.pieces.len() - usize::from(self.has_missing)
-    }
-
-    /// The same if they follow each other along a numeric column, or else 0.
-    pub fn n_ordered(&self) -> usize {
-        self.positions.len().saturating_sub(1)
     }
 
     /// One more than is needed, so that each slot has a next one.

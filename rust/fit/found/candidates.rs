@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{FoundTerm, Round, joint};
+use super::{FoundTerm, REVISED_TERMS, Round, joint};
 use crate::data::UNNAMED;
 use crate::feature::{Condition, Feature, Ramp, Signs, Test, price};
 use crate::kernels::dense;
@@ -22,8 +22,6 @@ const SEEDED_PAIRS: usize = 3;
 const TRIPLES: usize = 2;
 /// Held terms near which the search looks.
 const SEEDED_TERMS: usize = 5;
-/// Held terms whose other forms are offered.
-const REVISED_TERMS: usize = 6;
 /// In a search, each rule seems to cover this many more cases, with no gradient.
 const PRIOR_CASES: f64 = 3.0;
 /// And a gain counts this much less for each further condition.
@@ -61,7 +59,7 @@ pub fn as_terms(full: &Full, output: usize, round: Round, features: Vec<Feature>
     let predictors = parallel::map_sized(distinct.len(), distinct.len() * data.n_rows(), |at| {
         Predictor::new(distinct[at].clone().simplified(data), &data.table, masses, fit.context.bias)
     });
-    let flattery = if round.is_proof { fit.tuning().proven_flattery } else { fit.tuning().shrinkage };
+    let flattery = if round.is_proof { fit.tuning().proven_flattery * round.fee } else { fit.tuning().shrinkage };
     let held = full.outputs[output].terms.iter();
     let mut seen: HashSet<_> = held.map(|term| term.predictor.identity()).collect();
     let mut terms = Vec::new();
@@ -93,17 +91,19 @@ impl<'p> Proposer<'p> {
 
     fn guided(&self, gram: &Matrix) -> Vec<Feature> {
         let (full, number) = (self.full, self.round.number);
-        let degree = full.fit.shapes.map_or(0, |shapes| shapes.degree);
+        // These scans read every pair of columns, and little changes from one round to the next.
+        let degree = full.fit.shapes.filter(|_| number % 2 == 0).map_or(0, |shapes| shapes.degree);
         let mut joint = if degree > 1 { joint::pairs(full, self.slopes, gram, PAIRS) } else { Vec::new() };
         let mut seeds: Vec<Feature> =
-            joint.iter().take(SEEDED_PAIRS).map(|widths| widths[number % widths.len()].clone()).collect();
-        if degree > 2 {
+            joint.iter().take(SEEDED_PAIRS).map(|widths| widths[number / 2 % widths.len()].clone()).collect();
+        if degree > 2 && self.round.is_proof {
             joint.extend(joint::triples(full, self.output, self.slopes, gram, TRIPLES));
         }
         let terms = &full.outputs[self.output].terms;
-        seeds.extend(self.turns(SEEDED_TERMS).map(|at| terms[at].predictor.feature.clone()));
+        seeds.extend(self.round.turns(terms.len(), SEEDED_TERMS).map(|at| terms[at].predictor.feature.clone()));
 
-        let wanted = full.fit.tuning().new_terms;
+        // Few terms can pay the full fee.
+        let wanted = full.fit.budget.new_terms.div_ceil(if self.round.is_proof { 2 } else { 1 });
         let (mut features, revisions) = parallel::both(
             || self.search(&self.slopes.gradients, &seeds, wanted),
             || self.revisions(),
@@ -111,7 +111,7 @@ impl<'p> Proposer<'p> {
         features.extend(revisions);
         features.extend(joint.into_iter().flatten());
         if !full.curves.curves.is_empty() {
-            features.extend(self.search(&self.gradients_without_curves(), &[], wanted / 2));
+            features.extend(self.search(&self.gradients_without_curves(), &[], wanted.div_ceil(3)));
         }
         features
     }
@@ -140,14 +140,6 @@ impl<'p> Proposer<'p> {
         self.slopes.gradients_without(&part)
     }
 
-    /// The positions of the held terms whose turn it is: the newest, and then the others in a ring.
-    fn turns(&self, count: usize) -> impl Iterator<Item = usize> + use<> {
-        let size = self.full.outputs[self.output].terms.len();
-        let (count, number) = (count.min(size), self.round.number);
-        let (n_older, in_ring) = (size - count / 2, count - count / 2);
-        (n_older..size).chain((number * in_ring..).take(in_ring).map(move |turn| turn % n_older))
-    }
-
     fn search(&self, gradients: &[f32], seeds: &[Feature], wanted: usize) -> Vec<Feature> {
         let context = self.full.fit.context;
         let in_use: Vec<&Feature> = seeds.iter().collect();
@@ -161,7 +153,7 @@ impl<'p> Proposer<'p> {
     /// Features that might take the places of held terms.
     fn revisions(&self) -> Vec<Feature> {
         let (fit, output) = (self.full.fit, &self.full.outputs[self.output]);
-        let due: Vec<usize> = self.turns(if self.full.curves.size() == 1 { fit.tuning().revised } else { REVISED_TERMS }).collect();
+        let due: Vec<usize> = self.round.turns(output.terms.len(), if self.full.curves.size() == 1 && !self.round.is_proof { fit.tuning().revised } else { REVISED_TERMS }).collect();
         let revised = parallel::map(due.len(), |index| {
             let (predictor, weight) = (&output.terms[due[index]].predictor, output.term_weights()[due[index]]);
             let gradients = self.slopes.gradients_without_term(predictor, weight);

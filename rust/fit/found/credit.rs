@@ -14,6 +14,8 @@ use crate::kernels::masked;
 
 /// The quadratic is near enough for a change of log-odds up to this.
 const SMALL_WEIGHT: f64 = 2.0;
+/// Where the squared errors of a term's rows are so many times the usual ones, half of that counts.
+const CLEAR_EXCESS: f64 = 5.0;
 /// A sure rule is credited with at most so many of its fees.
 const SAFE_FEES: f64 = 3.0;
 
@@ -49,8 +51,9 @@ pub fn of_pool(
         let mean = expected.first / total;
         (own.second - 2.0 * mean * own.first + mean * mean) / (expected.second / total - mean * mean).max(1e-300)
     };
-    let trust = full.fit.tuning().sandwich;
-    (0..pool.len()).map(|term| 1.0 / (1.0 + trust * (excess(term) - 1.0).max(0.0))).collect()
+    // The rows' own errors hold the term's effect too, so a small excess counts only in part.
+    let credit = |excess: f64| 1.0 / (1.0 + (excess - 1.0).max(0.0) * excess / (excess + CLEAR_EXCESS));
+    (0..pool.len()).map(|term| credit(excess(term).clamp(0.0, 1e30))).collect()
 }
 
 /// What a unit of a held term's weight does that the other variables cannot make up for.

@@ -24,6 +24,10 @@ use crate::runtime::parallel;
 
 /// A search has about this many different conditions to try on each column.
 const CONDITIONS_A_COLUMN: f64 = 8.0;
+/// Held terms whose thresholds and other forms one round tries.
+const REVISED_TERMS: usize = 6;
+/// A handful of cases can prove nothing, and their terms pay this in place of the usual factor.
+const TOKEN_FEE: f64 = 0.1;
 
 #[derive(Clone)]
 pub struct FoundTerm {
@@ -68,7 +72,8 @@ impl FoundTerm {
 impl Fit<'_> {
     /// The fee that proves a single condition: a multiple of the logarithm of their number.
     pub fn full_fee(&self) -> f64 {
-        self.tuning().fee * (CONDITIONS_A_COLUMN * self.context.data.columns.len() as f64).ln()
+        let factor = if self.can_prove() { self.tuning().fee } else { TOKEN_FEE };
+        factor * (CONDITIONS_A_COLUMN * self.context.data.columns.len() as f64).ln()
     }
 }
 
@@ -87,12 +92,20 @@ impl Round {
     pub fn proving(number: usize, fee: f64) -> Self {
         Self { number, fee, is_proof: true }
     }
+
+    /// The positions of `count` among `size` terms whose turn it is: the newest, and then the others
+    /// in a ring.
+    fn turns(self, size: usize, count: usize) -> impl Iterator<Item = usize> {
+        let count = count.min(size);
+        let (n_older, in_ring) = (size - count / 2, count - count / 2);
+        (n_older..size).chain((self.number * in_ring..).take(in_ring).map(move |turn| turn % n_older))
+    }
 }
 
 impl Full<'_> {
     /// Moves thresholds, and adds, replaces and drops terms. Says whether anything changed.
     pub fn search(&mut self, round: Round) -> Result<bool> {
-        let has_moved = self.move_thresholds()?;
+        let has_moved = self.move_thresholds(round)?;
         Ok(self.revise_terms(round)? || has_moved)
     }
 

@@ -53,7 +53,7 @@ impl<'a> Selection<'a> {
             self.release(at);
             has_changed = true;
         }
-        for _ in 0..self.fit.tuning().new_terms {
+        for _ in 0..self.fit.budget.new_terms {
             checkpoint();
             let moves = (0..is_open.len()).filter(|&at| is_open[at]).filter_map(|at| self.trial(at));
             // In single precision, equal moves tie, and the first of them wins.

@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use super::{REVISED_TERMS, Round};
 use crate::data::{Bitset, Dataset, decimal};
 use crate::feature::{Bound, Feature, Test};
 use crate::fit::full::Full;
@@ -12,17 +13,18 @@ use crate::runtime::error::Result;
 use crate::runtime::parallel;
 
 /// A threshold moves past at most so many rows. Longer moves show in the bins.
-const REACH: usize = 512;
+const REACH: usize = 256;
 
 impl Full<'_> {
     /// Says whether any moved.
-    pub fn move_thresholds(&mut self) -> Result<bool> {
+    pub(super) fn move_thresholds(&mut self, round: Round) -> Result<bool> {
         let (fit, data) = (self.fit, self.fit.context.data);
         let digit_price = fit.tuning().digit_price * self.dispersion;
         let by_output = parallel::map(self.outputs.len(), |index| {
             let (output, slopes) = (&self.outputs[index], std::sync::OnceLock::new());
-            let work = output.terms.len() * data.n_rows();
-            parallel::map_sized(output.terms.len(), work, |at| {
+            let due: Vec<usize> = round.turns(output.terms.len(), REVISED_TERMS).collect();
+            parallel::map_sized(due.len(), due.len() * data.n_rows(), |turn| {
+                let at = due[turn];
                 let (term, weight) = (&output.terms[at], output.term_weights()[at]);
                 let rule = &term.predictor.feature;
                 if term.required_at.is_some() || !rule.is_rule() || fit.context.watch.stop().is_some() {
@@ -32,13 +34,12 @@ impl Full<'_> {
                 let toggled = |row, fires: bool| {
                     -self.loss_change(slopes, row, if fires { -weight } else { weight })
                 };
-                best_move(data, rule, digit_price, toggled)
+                Some((at, best_move(data, rule, digit_price, toggled)?))
             })
         });
         let mut has_moved = false;
         for (index, moves) in by_output.into_iter().enumerate() {
-            for (at, own) in moves.into_iter().enumerate() {
-                let Some(feature) = own else { continue };
+            for (at, feature) in moves.into_iter().flatten() {
                 let (feature, masses) = (feature.simplified(data), self.loss().masses());
                 if let Some(moved) = Predictor::new(feature, &data.table, masses, fit.context.bias)? {
                     self.outputs[index].terms[at].predictor = Arc::new(moved);
@@ -116,17 +117,21 @@ impl Line {
             savings.push(savings[at] + if self.is_upper { of_firing(row) } else { -of_firing(row) });
         }
         let is_gap = |&at: &usize| self.rows[at - 1].0 < self.rows[at].0;
-        let mut gaps: Vec<usize> = (1..self.rows.len()).filter(is_gap).collect();
-        gaps.sort_by(|&a, &b| savings[b].total_cmp(&savings[a]));
+        let top = (1..self.rows.len()).filter(is_gap).max_by(|&a, &b| savings[a].total_cmp(&savings[b]))?;
+        let beside = |cut: f64| {
+            let below = self.rows.partition_point(|row| row.0 < cut);
+            [below, below + self.rows[below..].partition_point(|row| row.0 <= cut)]
+        };
+        let rounder = decimal::roundings(self.rows[top].0).flat_map(beside);
+        let mut gaps: Vec<usize> = rounder.chain([top]).filter(|at| (1..self.rows.len()).contains(at)).collect();
+        gaps.sort_unstable();
+        gaps.dedup();
         let cut_at = |at: usize| decimal::round_cut(self.rows[at - 1].0, self.rows[at].0);
         let worth = |at: usize, cut: f64| savings[at] - digit_price * decimal::digits(cut) as f64;
 
         let old_worth = worth(self.n_below, self.old.value);
         let (mut best, mut best_worth) = (None, old_worth + digit_price / 2.0);
         for at in gaps {
-            if savings[at] <= best_worth {
-                break;
-            }
             let (value, belongs_below) = cut_at(at);
             if worth(at, value) > best_worth {
                 best_worth = worth(at, value);

@@ -147,6 +147,12 @@ impl<'a> Full<'a> {
         self.null.null_loss() - self.loss().value(&self.scored)
     }
 
+    /// The strength of what it explains or of what it leaves, whichever is less.
+    pub fn at_stake(&self) -> f64 {
+        let saved = self.saved();
+        2.0 * saved.min(self.null.null_loss() - saved) / self.dispersion
+    }
+
     /// Of one output. Each `round` draws other rows, where they are drawn.
     pub fn slopes(&self, output: usize, round: usize) -> RowSlopes {
         self.slopes_with(output, self.loss().curvatures(&self.scored, output), round)
@@ -218,11 +224,6 @@ impl<'a> Full<'a> {
         self.dispersion = self.caution * self.fit.noise.dispersion(&errors, data, self.null_dispersion);
     }
 
-    /// One Newton step in the weights, at the variances that there are.
-    pub fn refit_weights(&mut self) {
-        self.step(self.quadratics());
-    }
-
     /// The found terms alone, refitted.
     pub fn without_curves(&self) -> Self {
         let curves = Arc::new(Curves::none());
@@ -231,8 +232,7 @@ impl<'a> Full<'a> {
             output.weights = vec![0.0; 1 + output.terms.len()];
         }
         bare.rescore();
-        bare.refit_weights();
-        bare.refit_weights();
+        bare.step(bare.quadratics());
         bare.refit();
         bare
     }
