@@ -60,9 +60,21 @@ impl Feature {
         let of_ramps = self.ramps.iter().enumerate().map(|(at, &ramp)| {
             let mut other = self.clone();
             other.ramps.remove(at);
-            other.times_ramp(Ramp { zero: ramp.one, one: ramp.zero, ..ramp })
+            other.times_ramp(ramp.reversed())
         });
         of_conditions.chain(of_ramps)
+    }
+
+    /// Each ramp that crosses the value that `value_of` has for its column keeps its longer side.
+    pub fn cut_at(mut self, value_of: impl Fn(usize) -> Option<f64>) -> Self {
+        for ramp in &mut self.ramps {
+            match value_of(ramp.column) {
+                Some(x) if (0.5..1.0).contains(&ramp.at(x)) => ramp.one = x,
+                Some(x) if ramp.at(x) > 0.0 && ramp.at(x) < 0.5 => ramp.zero = x,
+                _ => {}
+            }
+        }
+        self
     }
 
     /// How many of its conditions and ramps are not 0 at the value that `value_of` has for their column.
@@ -71,7 +83,7 @@ impl Feature {
         tests.filter(|test| value_of(test.column).is_some_and(|x| test.holds(x))).count()
     }
 
-    /// With those turned round. A ramp that crosses the value keeps its longer side.
+    /// With those turned round. No ramp may cross the value.
     pub fn turned_away(&self, value_of: impl Fn(usize) -> Option<f64>) -> Option<Self> {
         let mut turned = Self { conditions: Vec::new(), ramps: Vec::new(), ..self.clone() };
         for condition in &self.conditions {
@@ -79,12 +91,8 @@ impl Feature {
             turned = turned.and(if passes { condition.reversed()? } else { condition.clone() });
         }
         for &ramp in &self.ramps {
-            turned = turned.times_ramp(match value_of(ramp.column).map(|x| (x, ramp.at(x))) {
-                Some((_, 1.0)) => Ramp { zero: ramp.one, one: ramp.zero, ..ramp },
-                Some((x, 0.5..)) => Ramp { zero: x, one: ramp.zero, ..ramp },
-                Some((x, height)) if height > 0.0 => Ramp { zero: x, ..ramp },
-                _ => ramp,
-            });
+            let passes = value_of(ramp.column).is_some_and(|x| ramp.at(x) > 0.0);
+            turned = turned.times_ramp(if passes { ramp.reversed() } else { ramp });
         }
         Some(turned)
     }

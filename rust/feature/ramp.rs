@@ -21,6 +21,11 @@ impl Ramp {
         self.one > self.zero
     }
 
+    /// 1 less this one.
+    pub fn reversed(self) -> Self {
+        Self { zero: self.one, one: self.zero, ..self }
+    }
+
     /// Where it is not 0.
     pub fn support(self) -> Condition {
         let end = Bound { value: self.zero, closed: false };

@@ -27,7 +27,12 @@ pub fn or_without_curves(full: Full<'_>) -> Result<Full<'_>> {
     let mut bare = full.without_curves();
     let (mut best, mut least, mut misses) = (bare.clone(), shortfall(&bare), 0);
     for number in 0..ROUNDS {
-        if !bare.search(Round::proving(number, fee))? || fit.context.watch.stop().is_some() {
+        if fit.context.watch.stop().is_some() {
+            break;
+        }
+        if bare.search(Round::proving(number, fee))? {
+            bare.refit();
+        } else if bare.n_terms() == 0 {
             break;
         }
         bare.refit();

@@ -2,6 +2,7 @@
 //! amounts, and never the procedure.
 
 use super::Tuning;
+use crate::data::ColumnKind;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Budget {
@@ -23,22 +24,25 @@ impl Budget {
     pub fn new(
         tuning: &Tuning,
         n_cases: f64,
-        n_columns: usize,
+        kinds: &[ColumnKind],
         n_outputs: usize,
         cap: Option<usize>,
     ) -> Self {
         // Each output has matrices of its own, and the more there are, the fewer rows matter to each.
         let share = 2.0 / n_outputs.max(2) as f64;
+        let (n_columns, n_categorical) = (kinds.len(), kinds.iter().filter(|kind| kind.is_categorical()).count());
         // Of columns that were chosen among many, few cases can bear out only the best.
         let chosen = (n_cases as usize / 2).clamp(tuning.curve_columns / 5, tuning.curve_columns);
         let columns = if n_columns <= tuning.curve_columns { n_columns } else { chosen };
-        let pieces = (tuning.pieces as f64 * share.cbrt()) as usize / columns;
+        let pieces = (tuning.pieces as f64 * share.cbrt()) as usize;
         let most_terms = (tuning.most_terms as f64 * share.sqrt()) as usize;
-        let for_page = |cap: usize| cap.saturating_mul(tuning.page_terms).div_ceil(n_outputs).max(tuning.new_terms);
+        // A page keeps about a third of the terms that it is cut from.
+        let for_page = |cap: usize| cap.saturating_mul(3).div_ceil(n_outputs).max(tuning.new_terms);
         Self {
             columns,
-            knots: pieces.clamp(4, (n_cases as usize / tuning.band_cases).clamp(tuning.least_knots, tuning.most_knots)),
-            levels: (3 * pieces).clamp(12, 240),
+            // A band of under twenty cases says little by itself.
+            knots: (pieces / columns).clamp(4, (n_cases as usize / 20).clamp(tuning.most_knots / 3, tuning.most_knots)),
+            levels: (pieces / n_categorical.clamp(1, columns)).clamp(12, 240),
             sampled_rows: (tuning.sampled_rows as f64 * share.sqrt()) as usize,
             terms: cap.map_or(most_terms, for_page).min(most_terms),
             new_terms: (tuning.new_terms as f64 * share.cbrt()).ceil() as usize,
@@ -56,5 +60,5 @@ pub fn searched_rows(tuning: &Tuning, n_rows: usize, n_labels: usize, wants_all:
 
 /// The bins of a numeric column in a search. More rows can place a threshold more finely.
 pub fn bins(tuning: &Tuning, n_rows: usize) -> usize {
-    (2 * n_rows.isqrt() / 3).clamp(tuning.most_knots, tuning.most_bins)
+    (2 * n_rows.isqrt() / 3).clamp(tuning.most_knots, 4 * tuning.most_knots)
 }

@@ -141,13 +141,14 @@ pub fn calibrate(fit: Fit, glm: &mut Glm) {
 /// Takes Newton steps until the bounds meet, or until they stop helping.
 fn close_gap(fit: Fit, glm: &mut Glm) -> Status {
     let mut reached = status(glm);
-    let small_gain = if glm.n_outputs() > 1 { fit.context.tol } else { 0.0 };
+    // With many classes the bounds meet long after the weights have settled.
+    let small_gain = if glm.n_outputs() > 1 { 10.0 * fit.context.tol } else { 0.0 };
     for _ in 0..FINAL_ROUNDS {
         if reached.upper - reached.lower <= fit.context.tol || fit.context.watch.stop().is_some() {
             break;
         }
         let before = reached.value;
-        glm.solve(0.0, NEWTON_STEPS);
+        glm.solve(small_gain / glm.objective(), NEWTON_STEPS);
         reached = status(glm);
         if reached.value <= before + small_gain {
             break;

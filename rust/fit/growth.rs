@@ -16,7 +16,10 @@ use crate::validate::{Fold, HeldOut};
 /// Rounds without progress that end a stage. Blind draws need luck, and so get more.
 const PATIENCE: usize = 2;
 const RANDOM_PATIENCE: usize = 6;
-const FEW_TERMS: usize = 12;
+/// A model with more terms than this is no short truth, and gets no second look.
+const FEW_TERMS: usize = 16;
+/// The fee never falls below this share of the full one, at which any feature would pay it.
+const LEAST_FEE: f64 = 0.03;
 
 /// The models at the best fee.
 #[derive(Clone)]
@@ -73,7 +76,6 @@ impl<'a> Track<'a> {
         if gain > (fit.tuning().least_progress * full.at_stake()).max(round.fee / 4.0) {
             (self.stale, self.record) = (0, (saved, fees));
         } else {
-            // A few terms may be the truth, and are worth a second look.
             let is_done = is_hopeless || (full.n_terms() > FEW_TERMS && fit.context.search == Search::Guided);
             self.stale = if is_done { patience } else { self.stale + 1 };
         }
@@ -147,9 +149,9 @@ impl<'a> Growth<'a, '_> {
         }
         let has_room = self.tracks[0].full.outputs.iter().any(|output| output.terms.len() < fit.budget.terms);
         // A term far weaker than the page's average line changes nothing on it.
-        let least_fee = fit.tuning().least_fee.max(fit.tuning().page_share * self.tracks[0].full.at_stake() / fit.cap() as f64);
+        let least_fee = (LEAST_FEE * fit.full_fee()).max(fit.tuning().page_share * self.tracks[0].full.at_stake() / fit.cap() as f64);
         let has_signal = fit.shapes.is_none() || self.proven.as_ref().is_some_and(|own| own.models[0].has_features());
-        !self.folds.is_empty() && has_signal && has_room && self.misses < fit.tuning().fee_patience && fit.tuning().fee_decay * self.round.fee > least_fee
+        !self.folds.is_empty() && has_signal && has_room && self.misses <= self.patience() && fit.tuning().fee_decay * self.round.fee > least_fee
     }
 }
 

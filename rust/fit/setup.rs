@@ -67,7 +67,7 @@ impl<'a> Fit<'a> {
     pub fn new(context: Context<'a>, settings: &'a SmoothSettings, shapes: Option<Shapes>, noise: &'a Noise) -> Result<Self> {
         let (data, n_cases) = (context.data, context.data.effective_cases());
         let n_outputs = if data.targets.n_labels() > 2 { data.targets.n_labels() } else { 1 };
-        let budget = Budget::new(&settings.tuning, noise.n_observations(), data.columns.len(), n_outputs, settings.max_rules);
+        let budget = Budget::new(&settings.tuning, noise.n_observations(), &data.columns, n_outputs, settings.max_rules);
         let loss = settings.loss;
         let fit = Self { context, settings, loss, shapes, budget, noise, n_cases, null_dispersion: 1.0 };
         let Targets::Numbers { values, masses } = data.targets.clone().normalised() else {
@@ -118,12 +118,6 @@ impl<'a> Fit<'a> {
     /// Whether only some columns get a curve.
     pub fn is_screened(&self) -> bool {
         self.shapes.is_some() && self.budget.columns < self.context.data.columns.len()
-    }
-
-    /// The largest variance of a prior. A number has no bound.
-    pub fn widest_variance(&self) -> f64 {
-        let is_number = matches!(self.context.data.targets, Targets::Numbers { .. });
-        if is_number { self.tuning().widest_number } else { self.tuning().widest_variance }
     }
 
     /// The fewest cases of a level or of missing values that get a piece, less a little for rounding.

@@ -19,6 +19,8 @@ const NARROWING: f64 = 0.2;
 const NEWTON_STEPS: usize = 8;
 /// A weight moves only where the rows ask for it with this z-score, so that it stays shrunk.
 const FIRMNESS: f64 = 0.5;
+/// What a solved prediction may be off by, in robust deviations.
+const ROUNDING: f64 = 1e-6;
 /// The log-likelihood that a line must save, under the distribution whose loss this is.
 const LEAST_SAVING: f64 = 2.0;
 
@@ -33,7 +35,35 @@ pub fn settle(fit: Fit, glm: &mut Glm) -> Result<()> {
             break;
         }
     }
+    if fit.context.bias && fit.context.data.offsets.is_none() {
+        [-1.0, 1.0].into_iter().for_each(|side| keep_in_range(glm, level, side));
+    }
     Ok(())
+}
+
+/// Lines that add up can overshoot the lowest (`side` -1) or the highest target, which no quantile
+/// does. The weights on that side shrink until no training row is beyond it.
+fn keep_in_range(glm: &mut Glm, level: f64, side: f64) {
+    let masses = glm.sums().loss_function().masses();
+    let scores = &glm.sums().scored().scores[0];
+    let rows = || (0..masses.len()).filter(|&row| masses[row] > 0.0);
+    let limit = rows().map(|row| side * (scores[row] + residuals(glm)[row])).fold(f64::MIN, f64::max);
+    let is_outward = |term: &Term| side * term.weights[0] > 0.0;
+    let mut outward = vec![0.0; masses.len()];
+    for term in glm.terms().iter().filter(|term| is_outward(term)) {
+        term.predictor.add_to(&mut outward, term.weights[0]);
+    }
+    let fits = |&removed: &f64| {
+        let mut errors = residuals(glm).to_vec();
+        dense::add_scaled(&mut errors, removed, &outward);
+        let shift = quantile(&errors, masses, level);
+        rows().all(|row| side * (scores[row] - removed * outward[row] + shift) <= limit + ROUNDING)
+    };
+    let shares = [0.0, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0];
+    let removed = shares.into_iter().find(fits).unwrap_or(0.0);
+    let mut terms = glm.terms().to_vec();
+    terms.iter_mut().filter(|term| is_outward(term)).for_each(|term| term.weights[0] *= 1.0 - removed);
+    glm.set_terms(terms, glm.intercept().to_vec());
 }
 
 fn has_heap(targets: &Targets) -> bool {

@@ -116,7 +116,8 @@ def test_a_rare_outcome_on_a_cluster_keeps_its_two_factors():
 def test_the_frequency_of_claims_falls_with_age(data_folder):
     X, claims, years = policies(data_folder, "datacar")
     model = PRLRegressor(loss="poisson").fit(X, claims, offset=np.log(years))
-    young, old = (model.predict(X.assign(agecat=age), offset=0).mean() for age in (1, 6))
+    ages = ("youngest people", "oldest people")
+    young, old = (model.predict(X.assign(DrivAge=age), offset=0).mean() for age in ages)
     assert young > 1.25 * old
 
 

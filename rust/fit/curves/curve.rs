@@ -5,7 +5,7 @@
 //! scores as an ordinary one.
 
 use super::knots::Values;
-use crate::data::{ColumnKind, UNNAMED};
+use crate::data::{ColumnKind, UNNAMED, decimal};
 use crate::feature::{Condition, Feature, Ramp, Test};
 use crate::fit::Fit;
 use crate::game::Context;
@@ -72,7 +72,12 @@ fit: Fit, column: usize) -> Option<Self> {
 
     fn of_steps(column: usize, values: &Values, count: usize, median: f64) -> Self {
         let ends = values.band_ends(count);
-        let cuts: Vec<f64> = ends.iter().map(|&end| values.values[end]).collect();
+        // The round number itself, since rows outside the sample lie between its values.
+        let cut = |&end: &usize| match decimal::round_cut(values.values[end], values.values[end + 1]) {
+            (cut, true) => cut,
+            (cut, false) => cut.next_down(),
+        };
+        let cuts: Vec<f64> = ends.iter().map(cut).collect();
         let base = cuts.partition_point(|&cut| cut < median);
         let step = |(index, &cut): (usize, &f64)| {
             let test = if index < base { Test::at_most(cut) } else { Test::above(cut, false) };
@@ -163,9 +168,9 @@ fit: Fit, column: usize, cells: &[f64], count: u32, is_shadow: bool) -> Self {
             _ if x.is_nan() && self.has_missing => (self.n_plain() + 1, 0.0),
             _ if !x.is_finite() => (self.base, 0.0),
             Shape::Levels(slots) => (if x < 0.0 { 0 } else { slots[x as usize].into() }, 0.0),
-            Shape::Steps(cuts) => (cuts.iter().filter(|&&cut| cut < x).count(), 0.0),
+            Shape::Steps(cuts) => (cuts.partition_point(|&cut| cut < x), 0.0),
             Shape::Ramps(knots) => {
-                let slot = knots[1..].iter().filter(|&&knot| knot <= x).count();
+                let slot = knots[1..].partition_point(|&knot| knot <= x);
                 let along = |next: &f64| ((x - knots[slot]) / (next - knots[slot])).max(0.0);
                 (slot, knots.get(slot + 1).map_or(0.0, along) as f32)
             }

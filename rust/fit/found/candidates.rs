@@ -23,12 +23,12 @@ const TRIPLES: usize = 2;
 /// Held terms near which the search looks.
 const SEEDED_TERMS: usize = 5;
 /// In a search, each rule seems to cover this many more cases, with no gradient.
-const PRIOR_CASES: f64 = 3.0;
+pub const PRIOR_CASES: f64 = 3.0;
 /// And a gain counts this much less for each further condition.
 const PER_CONDITION: f64 = 0.05;
 /// A search does not know how much of a rule the curves hold already, and so underrates it. It
 /// reports those that seem to pay this share of the fee.
-const SEEMING_SHARE: f64 = 0.2;
+const SEEMING_SHARE: f64 = 0.05;
 
 /// `gram` is that of the curves.
 pub fn propose(
@@ -59,7 +59,7 @@ pub fn as_terms(full: &Full, output: usize, round: Round, features: Vec<Feature>
     let predictors = parallel::map_sized(distinct.len(), distinct.len() * data.n_rows(), |at| {
         Predictor::new(distinct[at].clone().simplified(data), &data.table, masses, fit.context.bias)
     });
-    let flattery = if round.is_proof { fit.tuning().proven_flattery * round.fee } else { fit.tuning().shrinkage };
+    let flattery = if round.is_proof { fit.tuning().proven_flattery * round.fee } else { fit.tuning().small_flattery };
     let held = full.outputs[output].terms.iter();
     let mut seen: HashSet<_> = held.map(|term| term.predictor.identity()).collect();
     let mut terms = Vec::new();
@@ -68,7 +68,7 @@ pub fn as_terms(full: &Full, output: usize, round: Round, features: Vec<Feature>
         let signs = fit.context.constraints.signs(&predictor.feature);
         if signs != Signs::NEITHER && seen.insert(predictor.identity()) {
             let predictor = Arc::new(predictor);
-            terms.push(FoundTerm { predictor, variance: fit.widest_variance(), credit: 1.0, flattery, signs, required_at: None });
+            terms.push(FoundTerm { predictor, variance: fit.tuning().widest_variance, credit: 1.0, flattery, signs, required_at: None });
         }
     }
     Ok(terms)
@@ -144,7 +144,7 @@ impl<'p> Proposer<'p> {
         let context = self.full.fit.context;
         let in_use: Vec<&Feature> = seeds.iter().collect();
         let rng = &mut rng::stream(rng::mix(context.seed, self.round.number as u64), self.output as u64);
-        self.asking(gradients, SEEMING_SHARE, |query| {
+        self.asking(gradients, |query| {
             let query = Query { wanted, round: self.round.number, in_use: &in_use, ..query };
             context.generator.search(&query, rng).into_features().collect()
         })
@@ -153,12 +153,14 @@ impl<'p> Proposer<'p> {
     /// Features that might take the places of held terms.
     fn revisions(&self) -> Vec<Feature> {
         let (fit, output) = (self.full.fit, &self.full.outputs[self.output]);
-        let due: Vec<usize> = self.round.turns(output.terms.len(), if self.full.curves.size() == 1 && !self.round.is_proof { fit.tuning().revised } else { REVISED_TERMS }).collect();
+        // Without curves to carry the rest, the form of each term matters more.
+        let count = if self.full.curves.size() == 1 && !self.round.is_proof { 2 * REVISED_TERMS } else { REVISED_TERMS };
+        let due: Vec<usize> = self.round.turns(output.terms.len(), count).collect();
         let revised = parallel::map(due.len(), |index| {
             let (predictor, weight) = (&output.terms[due[index]].predictor, output.term_weights()[due[index]]);
             let gradients = self.slopes.gradients_without_term(predictor, weight);
             let feature = &predictor.feature;
-            let mut forms = self.asking(&gradients, SEEMING_SHARE, |query| fit.context.generator.revise(feature, &query));
+            let mut forms = self.asking(&gradients, |query| fit.context.generator.revise(feature, &query));
             if fit.shapes.is_some() && feature.is_bounded() && feature.degree() > 1 {
                 forms.extend(feature.reversals().chain(feature.turned_away(|column| self.full.bases.base_value(column))));
             }
@@ -168,30 +170,32 @@ impl<'p> Proposer<'p> {
     }
 
     /// Calls `ask` with a query whose squared scores are losses saved.
-    fn asking<T>(&self, gradients: &[f32], fee_share: f64, ask: impl FnOnce(Query) -> T) -> T {
+    fn asking<T>(&self, gradients: &[f32], ask: impl FnOnce(Query) -> T) -> T {
         let fit = self.full.fit;
         let rows = self.slopes.searched(gradients, (self.slopes.total_curvature() / 2.0).sqrt());
         let pricing = Pricing::PerDeviation {
             surcharges: &self.surcharges,
-            prior: 4.0 * (PRIOR_CASES / fit.n_cases + if self.round.is_proof { 0.0 } else { fit.tuning().prior_share }),
+            prior: 4.0 * (PRIOR_CASES / fit.n_cases + if self.round.is_proof { 0.0 } else { fit.tuning().small_breadth }),
             per_condition: PER_CONDITION,
         };
-        let floor = (fit.tuning().seeming * fee_share / 0.2 * self.round.fee * self.full.dispersion / 2.0).sqrt();
+        let floor = (SEEMING_SHARE * self.round.fee * self.full.dispersion / 2.0).sqrt();
         ask(fit.query(&rows, pricing, floor))
     }
 }
 
-/// On a column with a curve, a term of that column alone points away from the base and leaves
+/// No ramp crosses the base, where a blank could not follow it. On a column with a curve, a term of that column alone points away from the base and leaves
 /// missing values to their own line. `None` if it has no such form.
 fn beside_curves(full: &Full, feature: Feature) -> Option<Feature> {
+    let feature = feature.cut_at(|column| full.bases.base_value(column));
     let Some(column) = feature.only_column().filter(|_| feature.is_bounded()) else {
         return Some(feature);
     };
     let Some(curve) = full.bases.of_column(column) else { return Some(feature) };
     let condition = match (&feature.conditions[..], &feature.ramps[..]) {
         ([condition], []) => condition,
-        ([], &[ramp]) if ramp.at(curve.base_value) == 0.0 => {
-            return Some(Feature::default().times_ramp(Ramp { missing: false, ..ramp }));
+        ([], &[ramp]) => {
+            let away = if ramp.at(curve.base_value) > 0.0 { ramp.reversed() } else { ramp };
+            return Some(Feature::default().times_ramp(Ramp { missing: false, ..away }));
         }
         _ => return None,
     };

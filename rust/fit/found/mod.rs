@@ -47,7 +47,7 @@ impl FoundTerm {
     /// With the widest prior.
     pub fn unshrunk(term: &Term, fit: Fit) -> Self {
         let &Term { ref predictor, signs, required_at, .. } = term;
-        let variance = fit.widest_variance();
+        let variance = fit.tuning().widest_variance;
         Self { predictor: Arc::clone(predictor), variance, credit: 1.0, flattery: 0.0, signs, required_at }
     }
 
@@ -62,10 +62,10 @@ impl FoundTerm {
     /// The prior variance for a weight with this `information` and `gradient` at 0. It shrinks the
     /// weight by the share of its strength that is flattery.
     fn best_variance(&self, information: f64, gradient: f64, fit: Fit) -> f64 {
-        let information = information.max(1.0 / fit.widest_variance());
+        let information = information.max(1.0 / fit.tuning().widest_variance);
         let strength = self.credit * gradient * gradient / information;
         let odds = (strength / self.flattery - 1.0).max(0.5);
-        (odds / information).min(fit.widest_variance())
+        (odds / information).min(fit.tuning().widest_variance)
     }
 }
 
@@ -199,7 +199,7 @@ impl Full<'_> {
         let entry = |at: usize| Entry {
             term: FoundTerm { credit: credits[at], ..pool[at].clone() },
             fee: fees[at],
-            doubt: if round.is_proof { 0.0 } else { gram[0][0] * self.fit.tuning().doubt / self.fit.n_cases },
+            doubt: if round.is_proof { 0.0 } else { gram[0][0] * candidates::PRIOR_CASES / self.fit.n_cases },
             is_held: at < output.terms.len(),
         };
         let mut bordered = gram.clone();

@@ -17,6 +17,7 @@ pub struct Entry {
     pub term: FoundTerm,
     pub fee: f64,
     pub is_held: bool,
+    /// Added to its information while it is a candidate, so that a few rows do not make a term.
     pub doubt: f64,
 }
 
@@ -108,7 +109,7 @@ impl<'a> Selection<'a> {
         let mut small = Self { fit: self.fit, matrix: submatrix(&self.matrix, &places), entries };
 
         let (mut gain, mut replaced) = (small.surplus(0), Vec::new());
-        small.hold(0, self.fit.widest_variance());
+        small.hold(0, self.fit.tuning().widest_variance);
         while let Some((at, _)) = small.weakest(0).filter(|own| own.1 < 0.0) {
             gain -= small.surplus(at);
             small.release(at);
@@ -144,7 +145,7 @@ impl<'a> Selection<'a> {
     fn surplus(&self, at: usize) -> f64 {
         let ((information, gradient), entry) = (self.standing(at), &self.entries[at]);
         let doubt = if entry.is_held { 0.0 } else { entry.doubt };
-        let information = information.max(0.0) + 1.0 / self.fit.widest_variance() + doubt;
+        let information = information.max(0.0) + 1.0 / self.fit.tuning().widest_variance + doubt;
         entry.term.credit * gradient * gradient / information - entry.fee
     }
 

@@ -13,10 +13,8 @@ use crate::runtime::parallel;
 
 /// The most steps on one set of matrices.
 const STEPS: usize = 4;
-/// A step is not worth its passes if it promises less than this much log-likelihood,
-const SMALL_GAIN: f64 = 0.05;
-/// or less than this share of what the first one did.
-const SMALL_SHARE: f64 = 0.01;
+/// A step is not worth its passes if it promises less than this share of what the first one did.
+const SMALL_SHARE: f64 = 0.02;
 /// The most lengths that one step tries.
 const TRIALS: usize = 8;
 
@@ -30,12 +28,12 @@ fn dot(a: &Vectors, b: &Vectors) -> f64 {
 impl Full<'_> {
     /// `factors` are those of each output's posterior precision.
     pub fn descend(&mut self, prior: &Prior, factors: &[Cholesky]) {
-        let mut first_promise = None;
+        let (small_gain, mut first_promise) = (self.small_gain(), None);
         let mut last: Option<(Vectors, Vectors, f64)> = None;
         for _ in 0..STEPS {
             let (gradients, mut direction) = self.newton_direction(prior, factors);
             let promise = dot(&gradients, &direction);
-            if promise / 2.0 <= SMALL_GAIN.max(SMALL_SHARE * *first_promise.get_or_insert(promise / 2.0)) {
+            if promise / 2.0 <= small_gain.max(SMALL_SHARE * *first_promise.get_or_insert(promise / 2.0)) {
                 break;
             }
             if let Some((old_gradients, old_direction, old_promise)) = &last {

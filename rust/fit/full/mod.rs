@@ -25,6 +25,11 @@ use crate::runtime::parallel;
 const FIRST_STEPS: usize = 4;
 /// Updates of the variances on one quadratic.
 const UPDATES: usize = 2;
+/// A gain is small below this much log-likelihood, or this share of what is at stake.
+const SMALL_GAIN: f64 = 0.05;
+const SMALL_SHARE: f64 = 2e-4;
+/// A Newton step moves a sure mistake by at most about this much, in log-odds.
+const MISTAKE_REACH: f32 = 5.0;
 /// The precision of an intercept that is free, and of one that must stay 0.
 const FREE: f64 = 1e-6;
 const FIXED: f64 = 1e30;
@@ -153,6 +158,11 @@ impl<'a> Full<'a> {
         2.0 * saved.min(self.null.null_loss() - saved) / self.dispersion
     }
 
+    /// The log-likelihood that is not worth another Newton step.
+    pub fn small_gain(&self) -> f64 {
+        (SMALL_SHARE * self.at_stake()).max(SMALL_GAIN)
+    }
+
     /// Of one output. Each `round` draws other rows, where they are drawn.
     pub fn slopes(&self, output: usize, round: usize) -> RowSlopes {
         self.slopes_with(output, self.loss().curvatures(&self.scored, output), round)
@@ -169,8 +179,7 @@ impl<'a> Full<'a> {
         let gradients = self.loss().gradients(&self.scored, output);
         if self.null_sums().is_logistic() {
             // A sure mistake has no curvature, yet it needs only a finite step.
-            let reach = self.fit.tuning().mistake_reach as f32;
-            curvatures.iter_mut().zip(&gradients).for_each(|(h, g)| *h = h.max(g.abs() / reach));
+            curvatures.iter_mut().zip(&gradients).for_each(|(h, g)| *h = h.max(g.abs() / MISTAKE_REACH));
         }
         let n_rows = self.loss().masses().len();
         RowSlopes::new(gradients, curvatures, n_rows, self.fit.budget.sampled_rows, round)
@@ -276,7 +285,7 @@ impl<'a> Full<'a> {
             usages.push(own);
         }
         let information = quadratics.iter().map(|own| own.gram[0][0]).fold(0.0, f64::max);
-        let bounds = [LEAST_VARIANCE / information.max(1.0), self.fit.widest_variance()];
+        let bounds = [LEAST_VARIANCE / information.max(1.0), self.fit.tuning().widest_variance];
         self.variances.update(&self.curves, &usages, self.fit.tuning().pooling, bounds);
     }
 

@@ -89,8 +89,6 @@ pub struct Limits {
     pub cap: usize,
     /// The log-likelihood that each condition must save.
     pub least_saving: f64,
-    /// What each condition after a line's first counts for.
-    pub further_condition: f64,
 }
 
 /// Returns the lines that stay.
@@ -100,9 +98,8 @@ pub fn cut(lines: &mut [Line], outputs: &mut [Weights], limits: Limits) -> Vec<u
         checkpoint();
         let cost = |chosen: Move| {
             let line = &lines[chosen.0[1].0];
-            let conditions = 1.0 + limits.further_condition * (line.length - 1.0);
             // In single precision, equal moves tie in whichever order their sums were taken.
-            (line.credit * outputs.iter().map(|own| own.cost(chosen)).sum::<f64>() / conditions) as f32
+            (line.credit * outputs.iter().map(|own| own.cost(chosen)).sum::<f64>() / line.length) as f32
         };
         let free = || kept.iter().copied().filter(|&line| lines[line].required_at.is_none());
         let is_forbidden = |&line: &usize| {

@@ -25,19 +25,21 @@ use crate::runtime::parallel;
 
 /// Each weight is held to its value by this share of its curvature, which parts equal lines.
 const STIFFNESS: f64 = 1e-6;
-/// The page's weights are refitted until a Newton step saves less than this much log-likelihood.
-const SMALL_GAIN: f64 = 0.05;
-const NEWTON_STEPS: usize = 6;
+/// In an exchange, a condition costs this share of what the page's weakest one saves.
+const LENGTH_PRICE: f64 = 0.1;
+/// The most searches for better lines.
+const ROUNDS: usize = 6;
+/// The most Newton steps that refit the weights of a page.
+const NEWTON_STEPS: usize = 4;
 
 /// Its loss has the full model's predictions for targets.
 pub fn page<'a>(fit: Fit<'a>, full: &Full) -> Result<Glm<'a>> {
     let tuning = fit.tuning();
     let mut null = fit.null_model_of(full.loss().imitating(&full.scored), fit.context.data.offsets.as_deref());
-    (null.alpha, null.ridge, null.newton) = (full.alpha(tuning.line_price), tuning.line_ridge, Newton::Close);
+    (null.alpha, null.ridge, null.newton) = (full.alpha(tuning.line_price), 1.0, Newton::Close);
     let limits = Limits {
         cap: fit.cap(),
-        least_saving: if fit.settings.max_rules.is_some() { tuning.least_line } else { tuning.uncapped_line },
-        further_condition: tuning.page_condition,
+        least_saving: if fit.settings.max_rules.is_some() { tuning.least_line } else { tuning.least_line / 20.0 },
     };
     let mut best = shortened(full, &null, limits)?;
 
@@ -45,19 +47,21 @@ pub fn page<'a>(fit: Fit<'a>, full: &Full) -> Result<Glm<'a>> {
     let constraints = &joined_as_in(full);
     let rewording = Fit { context: Context { constraints, ..fit.context }, ..fit };
     let has_joint = matches!(&constraints.interactions, Interactions::Within(sets) if !sets.is_empty());
-    for number in 0..tuning.page_rounds {
+    let mut misses = 0;
+    for number in 0..ROUNDS {
         let has_room = best.n_used() < limits.cap;
-        if (has_room && number == 0) || !(has_joint || tuning.polish_all > 0) || fit.context.watch.stop().is_some() {
+        if (has_room && number == 0) || !has_joint || misses > 1 || fit.context.watch.stop().is_some() {
             break;
         }
         let mut longer = full.of_page(rewording, &null, &best);
         let n_held: Vec<usize> = longer.outputs.iter().map(|output| output.terms.len()).collect();
         longer.add_candidates(Round { number, fee: limits.least_saving, is_proof: false }, full)?;
-        let slack = tuning.slack * full.dispersion;
-        match exchanged(&longer, &n_held, &null, limits)? {
-            Some(other) if other.sums().loss() < best.sums().loss() + slack => best = other,
-            _ => {}
+        let Some(other) = exchanged(&longer, &n_held, &null, limits)? else { continue };
+        let gain = 2.0 * (best.sums().loss() - other.sums().loss()) / full.dispersion;
+        if gain > 0.0 {
+            best = other;
         }
+        misses += usize::from(gain < tuning.least_progress / 3.0 * full.at_stake());
     }
     Ok(best)
 }
@@ -70,12 +74,6 @@ fn joined_as_in(full: &Full) -> Constraints {
     sets.retain(|set| set.len() > 1);
     sets.sort_unstable();
     sets.dedup();
-    if full.fit.tuning().lenient > 0 && !sets.is_empty() {
-        let mut all = sets.concat();
-        all.sort_unstable();
-        all.dedup();
-        sets = vec![all];
-    }
     Constraints { interactions: Interactions::Within(sets), ..constraints.clone() }
 }
 
@@ -111,7 +109,7 @@ fn exchanged<'a>(longer: &Full, n_held: &[usize], null: &Glm<'a>, limits: Limits
         (Pool::new(symmetric::complement(gram, 1), own.lines.clone(), n_held[output]), (level, means))
     });
     let (mut pools, centres): (Vec<Pool>, Vec<(f64, Vec<f64>)>) = sums.into_iter().unzip();
-    if !exchange(&lines, &mut pools, limits.cap, limits.least_saving, longer.fit.tuning().length_price) {
+    if !exchange(&lines, &mut pools, limits.cap, limits.least_saving, LENGTH_PRICE) {
         return Ok(None);
     }
     let mut kept: Vec<(&Line, Vec<f64>)> = lines.iter().map(|line| (line, vec![0.0; pools.len()])).collect();
@@ -138,7 +136,7 @@ fn refitted<'a>(
     let intercepts = full.null.intercept().iter().zip(intercepts).map(|(start, own)| start + own);
     let mut glm = null.clone();
     glm.set_terms(terms.into_iter().flatten().collect(), intercepts.collect());
-    glm.solve(SMALL_GAIN * full.dispersion / glm.objective(), NEWTON_STEPS);
+    glm.solve(full.small_gain() * full.dispersion / glm.objective(), NEWTON_STEPS);
     glm.drop_unused();
     Ok(glm)
 }
