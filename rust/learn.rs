@@ -2,12 +2,12 @@
 
 use crate::data::{ColumnKind, Dataset, Labels, Table};
 use crate::feature::Constraints;
-use crate::search::{Mixture, Space};
+use crate::fit::{self, Learned, SmoothSettings};
+use crate::game::{Context, MarginGame, Search, train};
 use crate::runtime::error::{Result, ensure, reserve};
 use crate::runtime::watch::Watch;
-use crate::fit::{self, Learned, SmoothSettings};
+use crate::search::{Mixture, Space};
 use crate::solver::Solver;
-use crate::game::{Context, MarginGame, Search, train};
 
 /// An exact game needs every threshold, as far as that is affordable.
 const MARGIN_BINS: usize = 1024;
@@ -72,8 +72,7 @@ pub fn learn(
     let data = &Dataset::new(table, columns, labels, max_rows)?;
     let max_bins = smooth.map_or(MARGIN_BINS, |smooth| smooth.bins(data.n_rows()));
     let constraints = &settings.constraints;
-    let generator =
-        &Mixture::new(spaces, data, constraints, max_bins, search == Search::Guided)?;
+    let generator = &Mixture::new(spaces, data, constraints, max_bins, search == Search::Guided)?;
     let context = Context {
         data,
         generator,

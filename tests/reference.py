@@ -42,6 +42,7 @@ def comparisons(X, relations):
 
 
 def run_text(rule, X):
-    """A printed rule over numeric columns, run as Python."""
+    """A printed rule over numeric columns without blanks, run as Python."""
     names = [f"x{j}" for j in range(X.shape[1])]
-    return [eval(str(rule), dict(zip(names, row, strict=True))) for row in X.tolist()]
+    text = str(rule).replace(" or missing", "")
+    return [eval(text, dict(zip(names, row, strict=True))) for row in X.tolist()]

@@ -195,7 +195,8 @@ def test_columns_share_a_rule_only_where_they_may(task, generator):
         return {"".join(table.columns[rule.columns]) for rule in model.rules_}
 
     assert "abc" in together(None)
-    assert max(map(len, together("pairwise"))) == 2
+    # Three single rules part the classes too, and only a number needs pairs.
+    assert max(map(len, together("pairwise"))) == (2 if task.kind is PRLRegressor else 1)
     assert max(map(len, together("no_interactions"))) == 1
     assert together([["a", "b"], [1, 2]]) <= {"a", "b", "c", "d", "ab", "bc"}
     # The columns in no set form one more.

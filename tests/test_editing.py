@@ -81,7 +81,14 @@ def test_the_search_works_around_required_rules(model, tmp_path):
     assert np.array_equal(clone(load(tmp_path / "m.json")).fit(X, y).predict(X), fitted.predict(X))
 
 
-def test_an_edit_refits_the_weights_and_leaves_the_original(model, tmp_path):
+@pytest.fixture(scope="module")
+def unshrunk():
+    """An edit shrinks as much as the first fit did, which here is next to nothing."""
+    return PRLClassifier(**SETTINGS, alpha=1e-5).fit(X, Y)
+
+
+def test_an_edit_refits_the_weights_and_leaves_the_original(unshrunk, tmp_path):
+    model = unshrunk
     model.save(tmp_path / "m.json")
     before, first = str(model.summary()), str(model.rules_[0])
     edited = model.edit(X, Y, drop=[0], add=[NEW])
@@ -98,7 +105,8 @@ def test_an_edit_refits_the_weights_and_leaves_the_original(model, tmp_path):
     assert NEW_TEXT not in weights(loaded.edit(X, Y, drop=[NEW]))
 
 
-def test_a_fixed_weight_stays_and_the_others_make_up_for_it(model):
+def test_a_fixed_weight_stays_and_the_others_make_up_for_it(unshrunk):
+    model = unshrunk
     first = str(model.rules_[0])
     edited = model.edit(X, Y, add=[NEW], fix={0: 0.5, NEW: -0.25})
     assert (weights(edited)[first], weights(edited)[NEW_TEXT]) == (0.5, -0.25)

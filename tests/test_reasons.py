@@ -76,13 +76,14 @@ def test_so_do_those_of_ramps_and_of_a_sparse_matrix(regressor):
     plt.close("all")
 
 
-def test_reasons_are_the_largest_contributions_and_say_what_is_true(model):
-    toward_bad = -model.contributions(X)
-    reasons = model.reasons(X, toward="bad", n=2)
+@pytest.mark.parametrize(("toward", "sign", "usual"), [("bad", -1, "meets"), ("good", 1, "misses")])
+def test_reasons_are_the_largest_contributions_and_say_what_is_true(model, toward, sign, usual):
+    effects = sign * model.contributions(X)
+    reasons = model.reasons(X, toward=toward, n=2)
     assert list(reasons) == ["row", "rank", "column", "value", "effect", "text"]
-    assert len(reasons) == np.minimum((toward_bad > 1e-9).sum(axis=1), 2).sum()
+    assert len(reasons) == np.minimum((effects > 1e-9).sum(axis=1), 2).sum()
     for reason in reasons.itertuples():
-        assert reason.effect == pytest.approx(np.sort(toward_bad[reason.row])[-reason.rank])
+        assert reason.effect == pytest.approx(np.sort(effects[reason.row])[-reason.rank])
         cell = X[reason.column][reason.row]
         assert reason.value == (None if pd.isna(cell) else cell)
         opening, claim = reason.text.split(", which ")
@@ -91,7 +92,7 @@ def test_reasons_are_the_largest_contributions_and_say_what_is_true(model):
         assert ("special" in opening) == (cell == -7)
         holds = printed.value_of(condition, X[reason.row : reason.row + 1], SPECIAL)
         assert verb == ("meets" if holds[0] else "misses")
-    assert reasons.text.str.contains("misses").any()
+    assert reasons.text.str.contains(usual).any()
 
 
 @pytest.mark.parametrize("cutoff", [0.2, 0.5, 0.9])

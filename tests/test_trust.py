@@ -1,10 +1,13 @@
 """The default fit invents nothing, pads nothing, misses no sure pattern, and repeats itself."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
 import synthetic
 from prl_rs import PRLClassifier, PRLRanker, PRLRegressor
+from prl_rs.generators import Ramps, Rules
 from scipy.special import expit
 from sklearn.datasets import make_blobs
 from sklearn.metrics import roc_auc_score
@@ -82,8 +85,12 @@ def test_a_long_table_shows_two_columns_that_act_only_together(estimator, seed):
 def test_no_two_rules_on_adult_are_twins(data_folder):
     table = pd.read_csv(data_folder / "tabular" / "adult.csv.gz", na_values="?")
     X, y = table.iloc[:, :-1], table.iloc[:, -1]
-    correlations = np.corrcoef(PRLClassifier().fit(X, y).transform(X).T)
-    assert np.abs(np.triu(correlations, 1)).max() < 0.91
+    model = PRLClassifier().fit(X, y)
+    correlations = np.corrcoef(model.transform(X).T)
+    for (a, one), (b, other) in itertools.combinations(enumerate(model.rules_), 2):
+        # The steps of one column nest, and are read as its bands.
+        are_bands = len({*one.columns, *other.columns}) == 1 and str(one) != str(other)
+        assert are_bands or abs(correlations[a, b]) < 0.91
 
 
 def test_separated_classes_lose_nothing_to_shortening():
@@ -169,3 +176,14 @@ def test_one_row_fewer_moves_the_model_much_less_than_it_errs(smooth_risks):
     before = model.predict_proba(X)[:, 1]
     after = PRLClassifier().fit(X[1:], y[1:]).predict_proba(X)[:, 1]
     assert np.abs(after - before).mean() < 0.7 * np.abs(before - risks).mean()
+
+
+@pytest.mark.parametrize("generator", [Rules(), Ramps()], ids=str)
+def test_one_row_fewer_moves_a_sum_of_curves_by_under_a_point(generator):
+    X, y = synthetic.additive(2000, seed=0)
+    before = PRLClassifier(generator).fit(X, y).predict_proba(X)
+    moves = []
+    for row in range(5):
+        fewer = PRLClassifier(generator).fit(X.drop(row), np.delete(y, row))
+        moves.append(np.abs(fewer.predict_proba(X) - before).mean())
+    assert np.mean(moves) < 0.01

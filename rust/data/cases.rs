@@ -86,7 +86,8 @@ impl<'a> Repeats<'a> {
                 let n_mixed: usize =
                     runs.iter().filter(|run| is_mixed(run)).map(|run| run.len()).sum();
                 let has_classes = matches!(labels.answers, Answers::Classes(_));
-                let is_tabulated = (2 * n_mixed > entries.len() || (has_classes && n_mixed >= MANY_MIXED))
+                let is_tabulated = (2 * n_mixed > entries.len()
+                    || (has_classes && n_mixed >= MANY_MIXED))
                     && entries.windows(2).all(|pair| !pair[0].repeats(&pair[1]));
                 (are_whole && (are_small || is_tabulated)).then_some(1.0)
             }

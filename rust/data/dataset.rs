@@ -93,8 +93,10 @@ impl Dataset {
             run.iter().for_each(|entry| places[entry.row as usize] = place);
         }
         let rows: Vec<u32> = runs.iter().map(|run| run[0].row).collect();
-        let is_first = |&place: &usize| place == 0 || !runs[place][0].has_cells_of(&runs[place - 1][0]);
-        let cell_starts = (0..runs.len()).filter(is_first).chain([runs.len()]).map(|at| at as u32).collect();
+        let is_first =
+            |&place: &usize| place == 0 || !runs[place][0].has_cells_of(&runs[place - 1][0]);
+        let cell_starts =
+            (0..runs.len()).filter(is_first).chain([runs.len()]).map(|at| at as u32).collect();
         entries.retain(|entry| places[entry.row as usize] != ABSENT);
 
         let inflation = |place: usize| inflations.as_ref().map_or(1.0, |factors| factors[place]);
@@ -112,7 +114,8 @@ impl Dataset {
             rows.iter().flat_map(|&row| labels.offsets_of(row as usize)).copied().collect()
         });
         let columns = columns.to_vec();
-        let mut data = Self { table, columns, targets, offsets, cases, cell_starts, places, inflations };
+        let mut data =
+            Self { table, columns, targets, offsets, cases, cell_starts, places, inflations };
         for column in 0..data.columns.len() {
             if data.columns[column].is_categorical() && labels.tabulated_events.is_none() {
                 data.unname_rare_categories(column);

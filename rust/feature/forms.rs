@@ -79,7 +79,8 @@ impl Feature {
 
     /// How many of its conditions and ramps are not 0 at the value that `value_of` has for their column.
     pub fn n_passing(&self, value_of: impl Fn(usize) -> Option<f64>) -> usize {
-        let tests = self.conditions.iter().cloned().chain(self.ramps.iter().map(|ramp| ramp.support()));
+        let tests =
+            self.conditions.iter().cloned().chain(self.ramps.iter().map(|ramp| ramp.support()));
         tests.filter(|test| value_of(test.column).is_some_and(|x| test.holds(x))).count()
     }
 
@@ -113,7 +114,8 @@ impl Feature {
         let steps: Vec<Ramp> = self.ramps.extract_if(.., |ramp| chosen(*ramp)).collect();
         let step = |ramp: Ramp| {
             let middle = ramp.zero.midpoint(ramp.one);
-            let test = if ramp.rises() { Test::above(middle, false) } else { Test::at_most(middle) };
+            let test =
+                if ramp.rises() { Test::above(middle, false) } else { Test::at_most(middle) };
             Condition { column: ramp.column, test, missing: ramp.missing }
         };
         steps.into_iter().map(step).fold(self, Self::and)

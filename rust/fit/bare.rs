@@ -21,7 +21,10 @@ pub fn or_without_curves(full: Full<'_>) -> Result<Full<'_>> {
     // Terms that pay their fees raise the evidence, and the fees stand for the search that found them.
     let shortfall = |bare: &Full| {
         let dispersion = full.dispersion.min(bare.dispersion);
-        let worth = |model: &Full| model.evidence(dispersion) - fit.tuning().fee_weight * model.fees(Round::proving(0, fee));
+        let worth = |model: &Full| {
+            model.evidence(dispersion)
+                - fit.tuning().fee_weight * model.fees(Round::proving(0, fee))
+        };
         worth(&full) - worth(bare) - fit.tuning().least_evidence
     };
     let mut bare = full.without_curves();

@@ -30,7 +30,8 @@ impl Budget {
     ) -> Self {
         // Each output has matrices of its own, and the more there are, the fewer rows matter to each.
         let share = 2.0 / n_outputs.max(2) as f64;
-        let (n_columns, n_categorical) = (kinds.len(), kinds.iter().filter(|kind| kind.is_categorical()).count());
+        let (n_columns, n_categorical) =
+            (kinds.len(), kinds.iter().filter(|kind| kind.is_categorical()).count());
         // Of columns that were chosen among many, few cases can bear out only the best.
         let chosen = (n_cases as usize / 2).clamp(tuning.curve_columns / 5, tuning.curve_columns);
         let columns = if n_columns <= tuning.curve_columns { n_columns } else { chosen };
@@ -41,7 +42,8 @@ impl Budget {
         Self {
             columns,
             // A band of under twenty cases says little by itself.
-            knots: (pieces / columns).clamp(4, (n_cases as usize / 20).clamp(tuning.most_knots / 3, tuning.most_knots)),
+            knots: (pieces / columns)
+                .clamp(4, (n_cases as usize / 20).clamp(tuning.most_knots / 3, tuning.most_knots)),
             levels: (pieces / n_categorical.clamp(1, columns)).clamp(12, 240),
             sampled_rows: (tuning.sampled_rows as f64 * share.sqrt()) as usize,
             terms: cap.map_or(most_terms, for_page).min(most_terms),

@@ -30,12 +30,14 @@ pub fn validated<'a>(fit: Fit<'a>, labels: Labels) -> Result<Choice<'a>> {
     }
 
     let on_labels = |(fold, page): (&Fold, &Glm)| {
-        let mut glm = fit.null_model(fold.training.clone())?.with_mean_of(std::slice::from_ref(page));
+        let mut glm =
+            fit.null_model(fold.training.clone())?.with_mean_of(std::slice::from_ref(page));
         calibrate(fit, &mut glm);
         Ok(glm)
     };
     let first_fold = models.len() - folds.len();
-    let mut of_folds: Vec<Glm> = folds.iter().zip(&pages[first_fold..]).map(on_labels).collect::<Result<_>>()?;
+    let mut of_folds: Vec<Glm> =
+        folds.iter().zip(&pages[first_fold..]).map(on_labels).collect::<Result<_>>()?;
     let validation = (!of_folds.is_empty()).then(|| {
         let unit = of_folds[0].sums().outputs().reported_unit;
         let loss = |models: &mut dyn Iterator<Item = &Glm>| {
@@ -48,16 +50,17 @@ pub fn validated<'a>(fit: Fit<'a>, labels: Labels) -> Result<Choice<'a>> {
 
     // Without a cap length is free, and a mean of several searches is steadier than one.
     let is_even = matches!(fit.settings.splitting, Splitting::Folds(_));
-    let (glm, origin) = if fit.settings.max_rules.is_none() && first_fold > 0 && is_even && pages[0].n_used() > 0 {
-        (fit.null_model(fit.context.data.targets.clone())?.with_mean_of(&pages), Origin::Mean)
-    } else if first_fold == 0 {
-        let shrunk = fit.as_shrunk(of_folds.swap_remove(0), 1.0);
-        let mut glm = fit.null_model(fit.context.data.targets.clone())?.with_mean_of(&[shrunk]);
-        glm.newton = Newton::Close;
-        (glm, Origin::Labels)
-    } else {
-        (pages.swap_remove(0), Origin::FullModel)
-    };
+    let (glm, origin) =
+        if fit.settings.max_rules.is_none() && first_fold > 0 && is_even && pages[0].n_used() > 0 {
+            (fit.null_model(fit.context.data.targets.clone())?.with_mean_of(&pages), Origin::Mean)
+        } else if first_fold == 0 {
+            let shrunk = fit.as_shrunk(of_folds.swap_remove(0), 1.0);
+            let mut glm = fit.null_model(fit.context.data.targets.clone())?.with_mean_of(&[shrunk]);
+            glm.newton = Newton::Close;
+            (glm, Origin::Labels)
+        } else {
+            (pages.swap_remove(0), Origin::FullModel)
+        };
     Ok(Choice { glm, origin, price: models[0].alpha(fee.sqrt()), validation, history, stop })
 }
 
@@ -78,12 +81,17 @@ fn folds(fit: Fit, labels: Labels) -> Result<Vec<Fold>> {
             let count = count.unwrap_or(tuning.folds).min(data.cases.len());
             (count, count)
         }
-        Splitting::Folds(_) if (data.cases.len() as f64) < tuning.least_cases => return Ok(Vec::new()),
-        Splitting::Folds(_) if fit.settings.max_rules.is_none() && !data.is_sample() => (tuning.folds, tuning.folds),
+        Splitting::Folds(_) if (data.cases.len() as f64) < tuning.least_cases => {
+            return Ok(Vec::new());
+        }
+        Splitting::Folds(_) if fit.settings.max_rules.is_none() && !data.is_sample() => {
+            (tuning.folds, tuning.folds)
+        }
         Splitting::Folds(_) if fit.is_long() => (2 * tuning.folds, 1),
         Splitting::Folds(_) => {
             // A row tells more about many classes than about a few.
-            let enough = (tuning.enough_held_out * tuning.folds).div_ceil(data.n_rows() * labels.n_labels.div_ceil(4));
+            let enough = (tuning.enough_held_out * tuning.folds)
+                .div_ceil(data.n_rows() * labels.n_labels.div_ceil(4));
             (tuning.folds, enough.min(tuning.folds))
         }
     };
@@ -97,13 +105,17 @@ fn folds(fit: Fit, labels: Labels) -> Result<Vec<Fold>> {
 fn cautious<'a>(fit: Fit<'a>, labels: Labels, folds: &[Fold]) -> Result<Grown<'a>> {
     let starts = starts(fit, folds)?;
     let (mut caution, mut best) = (1.0, grown(fit, &starts, folds, 1.0)?);
-    let may_depend = labels.groups.is_some() || matches!(fit.settings.splitting, Splitting::Given(_));
+    let may_depend =
+        labels.groups.is_some() || matches!(fit.settings.splitting, Splitting::Given(_));
     if folds.is_empty() || !(may_depend || fit.is_screened()) {
         return Ok(best);
     }
-    let rows = starts[starts.len() - folds.len()..].iter().map(|start| (start.empty.sums().loss_function(), start.empty.sums().scored()));
+    let rows = starts[starts.len() - folds.len()..]
+        .iter()
+        .map(|start| (start.empty.sums().loss_function(), start.empty.sums().scored()));
     let empty = HeldOut::new(folds, rows);
-    let is_confirmed = |grown: &Grown| held_out(folds, &grown.models).lead_over(&empty) > fit.tuning().least_lead;
+    let is_confirmed =
+        |grown: &Grown| held_out(folds, &grown.models).lead_over(&empty) > fit.tuning().least_lead;
     let mut last = best.clone();
     while last.models[0].has_features() && fit.context.watch.stop().is_none() {
         caution *= fit.tuning().caution_step;
@@ -138,14 +150,19 @@ fn starts<'a>(fit: Fit<'a>, folds: &[Fold]) -> Result<Vec<Start<'a>>> {
     let data = fit.context.data;
     let curves_of = |columns: &[usize]| {
         let curves = parallel::map(columns.len(), |at| Curve::new(fit, columns[at]));
-        Curves::new(data, fit.noise.exposures(), curves.into_iter().flatten().collect()).map(Arc::new)
+        Curves::new(data, fit.noise.exposures(), curves.into_iter().flatten().collect())
+            .map(Arc::new)
     };
     let shared = match fit.shapes {
         None => Some(Arc::new(Curves::none())),
         Some(_) if fit.is_screened() => None,
         Some(_) => Some(curves_of(&Vec::from_iter(0..data.columns.len()))?),
     };
-    let targets: Vec<&Targets> = (!is_one_fold_enough(fit, folds)).then_some(&data.targets).into_iter().chain(folds.iter().map(|fold| &fold.training)).collect();
+    let targets: Vec<&Targets> = (!is_one_fold_enough(fit, folds))
+        .then_some(&data.targets)
+        .into_iter()
+        .chain(folds.iter().map(|fold| &fold.training))
+        .collect();
     let starts = parallel::map(targets.len(), |index| {
         let empty = fit.empty_model(targets[index].clone())?;
         // A fold that chose its columns with the held-out labels would flatter itself.
@@ -156,7 +173,12 @@ fn starts<'a>(fit: Fit<'a>, folds: &[Fold]) -> Result<Vec<Start<'a>>> {
     starts.into_iter().collect()
 }
 
-fn grown<'a>(fit: Fit<'a>, starts: &[Start<'a>], folds: &[Fold], caution: f64) -> Result<Grown<'a>> {
+fn grown<'a>(
+    fit: Fit<'a>,
+    starts: &[Start<'a>],
+    folds: &[Fold],
+    caution: f64,
+) -> Result<Grown<'a>> {
     let models = parallel::map(starts.len(), |index| {
         let Start { empty, curves, share } = &starts[index];
         Full::new(fit, Arc::clone(curves), empty, *share, caution)

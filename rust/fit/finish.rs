@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::{Fit, Shards, ties};
 use crate::data::{Labels, Table, Targets};
+use crate::game::Status;
 use crate::glm::{Glm, Predictor, ShardSums, Sums, Term};
 use crate::model::Model;
 use crate::runtime::error::Result;
 use crate::runtime::parallel;
-use crate::game::Status;
 use crate::runtime::watch::{Epoch, Stop};
 use crate::validate::Validation;
 

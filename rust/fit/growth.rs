@@ -34,7 +34,10 @@ pub struct Grown<'a> {
 /// `models` have their curves. The first is the one that is wanted, and the last are those of `folds`.
 pub fn grow<'a>(fit: Fit<'a>, models: Vec<Full<'a>>, folds: &[Fold]) -> Result<Grown<'a>> {
     let tracks = models.into_iter().map(Track::new).collect();
-    let mut growth = Growth { fit, folds, tracks, round: Round::proving(0, fit.full_fee()), proven: None, best: None, misses: 0 };
+    // With neither curves nor a cap, the model is all small terms.
+    let is_proof = fit.shapes.is_some() || fit.settings.max_rules.is_some() || !fit.can_prove();
+    let round = Round { number: 0, fee: fit.full_fee(), is_proof };
+    let mut growth = Growth { fit, folds, tracks, round, proven: None, best: None, misses: 0 };
     let (history, stop) = train(&mut growth, fit.context.max_epochs, fit.context.watch)?;
     let Stage { models, fee, .. } = match (growth.proven.take(), growth.best.take()) {
         (Some(proven), Some(best)) if best.is_confirmed_over(&proven) => best,
@@ -45,7 +48,10 @@ pub fn grow<'a>(fit: Fit<'a>, models: Vec<Full<'a>>, folds: &[Fold]) -> Result<G
 }
 
 pub fn held_out(folds: &[Fold], models: &[Full]) -> HeldOut {
-    HeldOut::new(folds, models[models.len() - folds.len()..].iter().map(|full| (full.loss(), &*full.scored)))
+    HeldOut::new(
+        folds,
+        models[models.len() - folds.len()..].iter().map(|full| (full.loss(), &*full.scored)),
+    )
 }
 
 struct Track<'a> {
@@ -72,11 +78,12 @@ impl<'a> Track<'a> {
         let strength = |loss: f64| 2.0 * loss / full.dispersion;
         let gain = strength(saved - self.record.0) - (fees - self.record.1);
         // Without a term to look near, the next search would be the same as this one.
-        let is_hopeless = fees == 0.0 && fit.context.search == Search::Guided && fit.shapes.is_some();
+        let is_hopeless = fees == 0.0 && fit.context.search == Search::Guided;
         if gain > (fit.tuning().least_progress * full.at_stake()).max(round.fee / 4.0) {
             (self.stale, self.record) = (0, (saved, fees));
         } else {
-            let is_done = is_hopeless || (full.n_terms() > FEW_TERMS && fit.context.search == Search::Guided);
+            let is_done =
+                is_hopeless || (full.n_terms() > FEW_TERMS && fit.context.search == Search::Guided);
             self.stale = if is_done { patience } else { self.stale + 1 };
         }
     }
@@ -94,9 +101,12 @@ impl Stage<'_> {
     /// Without a cap length is free, and any gain will do unless the proven terms say all.
     fn is_confirmed_over(&self, proven: &Self) -> bool {
         let full = &proven.models[0];
-        let (tuning, is_bare) = (full.fit.tuning(), full.fit.shapes.is_some() && full.curves.size() == 1);
+        let (tuning, is_bare) =
+            (full.fit.tuning(), full.fit.shapes.is_some() && full.curves.size() == 1);
         let gain = proven.held_out.mean() - self.held_out.mean();
-        if (full.fit.settings.max_rules.is_none() && !is_bare) || (full.fit.shapes.is_none() && full.has_features()) {
+        if (full.fit.settings.max_rules.is_none() && !is_bare)
+            || (full.fit.shapes.is_none() && full.has_features())
+        {
             return gain > 0.0;
         }
         let least_lead = if is_bare { 2.0 * tuning.least_lead } else { tuning.least_lead };
@@ -127,7 +137,8 @@ impl<'a> Growth<'a, '_> {
 
     /// Takes the curves from each model that does not need them.
     fn test_curves(&mut self) -> Result<()> {
-        let fulls = parallel::map_mut(&mut self.tracks, |track| or_without_curves(track.full.clone()));
+        let fulls =
+            parallel::map_mut(&mut self.tracks, |track| or_without_curves(track.full.clone()));
         self.tracks = fulls.into_iter().map(|full| full.map(Track::new)).collect::<Result<_>>()?;
         Ok(())
     }
@@ -147,11 +158,18 @@ impl<'a> Growth<'a, '_> {
             }
             _ => (self.best, self.misses) = (Some(stage), 0),
         }
-        let has_room = self.tracks[0].full.outputs.iter().any(|output| output.terms.len() < fit.budget.terms);
+        let has_room =
+            self.tracks[0].full.outputs.iter().any(|output| output.terms.len() < fit.budget.terms);
         // A term far weaker than the page's average line changes nothing on it.
-        let least_fee = (LEAST_FEE * fit.full_fee()).max(fit.tuning().page_share * self.tracks[0].full.at_stake() / fit.cap() as f64);
-        let has_signal = fit.shapes.is_none() || self.proven.as_ref().is_some_and(|own| own.models[0].has_features());
-        !self.folds.is_empty() && has_signal && has_room && self.misses <= self.patience() && fit.tuning().fee_decay * self.round.fee > least_fee
+        let least_fee = (LEAST_FEE * fit.full_fee())
+            .max(fit.tuning().page_share * self.tracks[0].full.at_stake() / fit.cap() as f64);
+        let has_signal = fit.shapes.is_none()
+            || self.proven.as_ref().is_some_and(|own| own.models[0].has_features());
+        !self.folds.is_empty()
+            && has_signal
+            && has_room
+            && self.misses <= self.patience()
+            && fit.tuning().fee_decay * self.round.fee > least_fee
     }
 }
 
@@ -161,7 +179,13 @@ impl Game for Growth<'_, '_> {
         parallel::map_mut(&mut self.tracks, |track| track.settle(round, patience));
         let full = &self.tracks[0].full;
         let (value, columns) = (full.saved(), full.curves.size() - 1 + full.n_terms());
-        Ok(Status { value, lower: value, upper: full.null.null_loss(), columns, columns_used: columns })
+        Ok(Status {
+            value,
+            lower: value,
+            upper: full.null.null_loss(),
+            columns,
+            columns_used: columns,
+        })
     }
 
     fn drop_unused(&mut self) {}
@@ -175,7 +199,8 @@ impl Game for Growth<'_, '_> {
             if !self.judge() {
                 return Ok(Some(Stop::Converged));
             }
-            self.round = Round { fee: tuning.fee_decay * self.round.fee, is_proof: false, ..self.round };
+            self.round =
+                Round { fee: tuning.fee_decay * self.round.fee, is_proof: false, ..self.round };
             self.tracks.iter_mut().for_each(|track| track.stale = 0);
         }
         let round = self.round;

@@ -29,18 +29,18 @@ use std::sync::Arc;
 
 use self::finish::Finished;
 use self::noise::Noise;
-use self::setup::{Fit, Shapes};
-use crate::search::Space;
-use crate::validate::{Splitting, Validation};
 use self::residuals::Residuals;
+use self::setup::{Fit, Shapes};
 use crate::data::{Labels, Table, Targets};
 use crate::feature::Feature;
+use crate::game::{Context, Status};
 use crate::glm::Slopes;
 use crate::loss::{LossSetting, Scale};
 use crate::model::Model;
 use crate::runtime::error::{Result, ensure};
 use crate::runtime::watch::{Epoch, Stop};
-use crate::game::{Context, Status};
+use crate::search::Space;
+use crate::validate::{Splitting, Validation};
 
 /// Rows that lie elsewhere, and that set the final weights.
 pub trait Shards: Send + Sync {

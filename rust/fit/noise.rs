@@ -10,7 +10,7 @@ use crate::loss::{Loss, LossSetting, Scored};
 
 /// What the errors of whole cells say counts half when they have this many degrees of freedom.
 /// With fewer, a misfit is more likely an effect that the model still lacks.
-const CONVINCING_FREEDOM: f64 = 10.0;
+const CONVINCING_FREEDOM: f64 = 8.0;
 /// A target without noise counts as having this share of its variance as noise.
 const LEAST_NOISE: f64 = 1e-5;
 
@@ -33,7 +33,8 @@ impl Noise {
     pub fn new(data: &Dataset, labels: Labels, loss: LossSetting) -> Self {
         let total = data.targets.total();
         let masses: Vec<f64> = data.targets.row_masses().iter().map(|mass| mass / total).collect();
-        let (mut concentrations, mut by_class) = (vec![0.0; masses.len()], vec![0.0; labels.n_labels]);
+        let (mut concentrations, mut by_class) =
+            (vec![0.0; masses.len()], vec![0.0; labels.n_labels]);
         for case in &data.cases {
             let row = data.place(case.row as usize).expect("a case is of a kept row");
             let share = case.mass / total;
@@ -46,8 +47,13 @@ impl Noise {
                 let share = |class: &Vec<f64>| class.iter().sum::<f64>() / total;
                 let shares: Vec<f64> = classes.iter().map(share).collect();
                 let purity: f64 = shares.iter().map(|share| share * share).sum();
-                let errors = shares.iter().zip(by_class).map(|(p, own)| own * (1.0 - 2.0 * p + purity));
-                Some(if purity < 1.0 { errors.sum::<f64>() / (1.0 - purity) } else { 1.0 / n_cases })
+                let errors =
+                    shares.iter().zip(by_class).map(|(p, own)| own * (1.0 - 2.0 * p + purity));
+                Some(if purity < 1.0 {
+                    errors.sum::<f64>() / (1.0 - purity)
+                } else {
+                    1.0 / n_cases
+                })
             }
             Targets::Pairs { preferences, n_rows, n_labels } => {
                 let most = n_labels * (n_labels - 1) / 2;
@@ -58,10 +64,22 @@ impl Noise {
         let mut exposures = masses.clone();
         if let (Some(offsets), true) = (&data.offsets, loss.is_poisson()) {
             let highest = offsets.iter().copied().fold(f64::MIN, f64::max);
-            exposures.iter_mut().zip(offsets).for_each(|(mass, offset)| *mass *= (offset - highest).max(-50.0).exp());
+            exposures
+                .iter_mut()
+                .zip(offsets)
+                .for_each(|(mass, offset)| *mass *= (offset - highest).max(-50.0).exp());
         }
         let of_quantile = loss.quantile_level().map(|level| level * (1.0 - level));
-        Self { known, of_quantile, concentrations, exposures, masses, n_cases, events: labels.tabulated_events, of_classes: known.filter(|_| matches!(data.targets, Targets::Classes(_))) }
+        Self {
+            known,
+            of_quantile,
+            concentrations,
+            exposures,
+            masses,
+            n_cases,
+            events: labels.tabulated_events,
+            of_classes: known.filter(|_| matches!(data.targets, Targets::Classes(_))),
+        }
     }
 
     /// For each row, the square of the gradient as its cases would give it. `share` is the part of
@@ -69,7 +87,9 @@ impl Noise {
     pub fn squares(&self, loss: &dyn Loss, gradients: &[f32], share: f64) -> Vec<f64> {
         let square = |(row, &mass): (usize, &f64)| {
             let concentration = self.concentrations[row] * self.masses[row] / (mass * share);
-            let own = self.of_quantile.map_or(f64::from(gradients[row]).powi(2), |known| known * mass * mass);
+            let own = self
+                .of_quantile
+                .map_or(f64::from(gradients[row]).powi(2), |known| known * mass * mass);
             own * concentration.min(1.0)
         };
         loss.masses().iter().enumerate().map(square).collect()
@@ -87,7 +107,8 @@ impl Noise {
 
     /// The [`Self::n_observations`] of one row.
     pub fn observations(&self, row: usize) -> f64 {
-        self.events.map_or(1.0 / self.concentrations[row], |events| events / self.masses.len() as f64)
+        self.events
+            .map_or(1.0 / self.concentrations[row], |events| events / self.masses.len() as f64)
     }
 
     /// How much of the table each row is, whether its exposure came as a weight or as an offset.
@@ -118,7 +139,8 @@ impl Noise {
         let (mut squares, mut curvature) = (0.0, 0.0);
         for output in 0..scored.scores.len() {
             let gradients = loss.gradients(scored, output);
-            let sum = |rows: Range<usize>| gradients[rows].iter().map(|&own| f64::from(own)).sum::<f64>();
+            let sum =
+                |rows: Range<usize>| gradients[rows].iter().map(|&own| f64::from(own)).sum::<f64>();
             squares += data.equal_rows().map(|rows| sum(rows).powi(2)).sum::<f64>();
             curvature += loss.curvatures(scored, output).into_iter().map(f64::from).sum::<f64>();
         }

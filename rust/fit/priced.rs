@@ -31,7 +31,8 @@ const BATCH: usize = 32;
 pub fn at_price(fit: Fit<'_>, price: f64) -> Result<Choice<'_>> {
     fit.reserve_models(1)?;
     let glm = fit.empty_model(fit.context.data.targets.clone())?;
-    let mut path = Path { fit, goal: price, previous: glm.clone(), glm, round: 0, stale: 0, best: f64::MAX };
+    let mut path =
+        Path { fit, goal: price, previous: glm.clone(), glm, round: 0, stale: 0, best: f64::MAX };
     let (history, stop) = train(&mut path, fit.context.max_epochs, fit.context.watch)?;
     let glm = path.glm;
     Ok(Choice { price: glm.alpha, glm, origin: Origin::Labels, validation: None, history, stop })
@@ -68,7 +69,8 @@ impl Game for Path<'_> {
             }
         }
         let objective = self.glm.objective();
-        self.stale = if has_arrived && objective >= self.best - progress { self.stale + 1 } else { 0 };
+        self.stale =
+            if has_arrived && objective >= self.best - progress { self.stale + 1 } else { 0 };
         self.best = objective;
         Ok(status(&self.glm))
     }
@@ -100,7 +102,8 @@ impl Path<'_> {
     fn search(&self) -> Vec<Feature> {
         let (fit, glm, round) = (self.fit, &self.glm, self.round);
         let (sums, surcharges) = (glm.sums(), fit.surcharges(glm.features()));
-        let wanted = fit.tuning().new_terms.max(glm.terms().len() / 6).div_ceil(glm.n_outputs().isqrt());
+        let wanted =
+            fit.tuning().new_terms.max(glm.terms().len() / 6).div_ceil(glm.n_outputs().isqrt());
         // A sample that shows nothing more may hide what the model still has room for.
         let is_thorough = self.stale > 0 && glm.terms().len() < fit.cap();
         let size = if is_thorough { usize::MAX } else { fit.budget.sampled_rows };
@@ -109,7 +112,8 @@ impl Path<'_> {
                 return Found::default();
             }
             let masses = masked::padded(sums.loss_function().masses().iter().copied());
-            let slopes = RowSlopes::new(sums.row_gradients(output), masses, sums.n_rows(), size, round);
+            let slopes =
+                RowSlopes::new(sums.row_gradients(output), masses, sums.n_rows(), size, round);
             let rows = slopes.searched(&slopes.gradients, sums.outputs().prices[output]);
             let used = glm.terms().iter().filter(|term| term.weights[output] != 0.0);
             let in_use: Vec<&Feature> = used.map(|term| &term.predictor.feature).collect();
@@ -127,10 +131,12 @@ impl Path<'_> {
         let Context { budget, dynamic_budget, data, watch, .. } = self.fit.context;
         self.fit.reserve_predictors(features.len().min(budget))?;
         let most_terms = budget + if dynamic_budget { self.glm.terms().len() } else { 0 };
-        let gradients = parallel::map(self.glm.n_outputs(), |output| self.glm.sums().row_gradients(output));
+        let gradients =
+            parallel::map(self.glm.n_outputs(), |output| self.glm.sums().row_gradients(output));
         let mut best_score = 0.0;
         for batch in features.chunks(BATCH) {
-            if self.glm.terms().len() >= most_terms || (best_score > 0.0 && watch.stop().is_some()) {
+            if self.glm.terms().len() >= most_terms || (best_score > 0.0 && watch.stop().is_some())
+            {
                 break;
             }
             let judge = |index: usize| self.judged(batch[index].clone(), &gradients);
@@ -148,16 +154,23 @@ impl Path<'_> {
     }
 
     /// With its best gain for each unit of price. `None` if it gains less than it costs.
-    fn judged(&self, feature: Feature, gradients: &[Vec<f32>]) -> Result<Option<(Predictor, Signs, f64)>> {
+    fn judged(
+        &self,
+        feature: Feature,
+        gradients: &[Vec<f32>],
+    ) -> Result<Option<(Predictor, Signs, f64)>> {
         let (Context { data, constraints, bias, .. }, sums) = (self.fit.context, self.glm.sums());
         let feature = feature.simplified(data);
         let signs = constraints.signs(&feature);
-        let Some(predictor) = Predictor::new(feature, &data.table, sums.loss_function().masses(), bias)? else {
+        let Some(predictor) =
+            Predictor::new(feature, &data.table, sums.loss_function().masses(), bias)?
+        else {
             return Ok(None);
         };
         let gains = gradients.iter().map(|own| predictor.dot(own)).zip(&sums.outputs().prices);
         let allowed = gains.filter(|(gain, _)| signs.allow(*gain));
-        let score = allowed.map(|(gain, price)| gain.abs() / price).fold(0.0, f64::max) / predictor.price;
+        let score =
+            allowed.map(|(gain, price)| gain.abs() / price).fold(0.0, f64::max) / predictor.price;
         Ok((score > self.glm.alpha).then_some((predictor, signs, score)))
     }
 }

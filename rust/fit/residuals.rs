@@ -48,13 +48,11 @@ impl Residuals {
     /// signal is spread over more categories than rules can list. The rows must be the fit's own.
     pub fn unlisted_columns(&self, fit: Fit) -> Vec<usize> {
         let data = fit.context.data;
-        let has_many =
-            |&column: &usize| data.columns[column].n_categories() > MANY_CATEGORIES;
+        let has_many = |&column: &usize| data.columns[column].n_categories() > MANY_CATEGORIES;
         let is_unlisted = |&column: &usize| {
             let (chi_squared, freedom) = self.between_categories(fit, column);
             let excess = chi_squared - freedom;
-            excess > UNLISTED_LEAD * (2.0 * freedom).sqrt()
-                && excess > UNLISTED_SHARE * fit.n_cases
+            excess > UNLISTED_LEAD * (2.0 * freedom).sqrt() && excess > UNLISTED_SHARE * fit.n_cases
         };
         (0..data.columns.len()).filter(has_many).filter(is_unlisted).collect()
     }

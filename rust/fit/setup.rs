@@ -40,11 +40,16 @@ impl Shapes {
     /// `None` unless one of `spaces` has every step and every set of categories.
     pub fn of(spaces: &[Space]) -> Option<Self> {
         let own = |space: &Space| match *space {
-            Space::Rules { degree, relations } if relations.free => Some(Self { style: Style::Steps, degree }),
+            Space::Rules { degree, relations } if relations.free => {
+                Some(Self { style: Style::Steps, degree })
+            }
             Space::Ramps { degree } => Some(Self { style: Style::Ramps, degree }),
             _ => None,
         };
-        spaces.iter().filter_map(own).max_by_key(|shapes| (shapes.style == Style::Ramps, shapes.degree))
+        spaces
+            .iter()
+            .filter_map(own)
+            .max_by_key(|shapes| (shapes.style == Style::Ramps, shapes.degree))
     }
 }
 
@@ -64,12 +69,24 @@ pub struct Fit<'a> {
 }
 
 impl<'a> Fit<'a> {
-    pub fn new(context: Context<'a>, settings: &'a SmoothSettings, shapes: Option<Shapes>, noise: &'a Noise) -> Result<Self> {
+    pub fn new(
+        context: Context<'a>,
+        settings: &'a SmoothSettings,
+        shapes: Option<Shapes>,
+        noise: &'a Noise,
+    ) -> Result<Self> {
         let (data, n_cases) = (context.data, context.data.effective_cases());
         let n_outputs = if data.targets.n_labels() > 2 { data.targets.n_labels() } else { 1 };
-        let budget = Budget::new(&settings.tuning, noise.n_observations(), &data.columns, n_outputs, settings.max_rules);
+        let budget = Budget::new(
+            &settings.tuning,
+            noise.n_observations(),
+            &data.columns,
+            n_outputs,
+            settings.max_rules,
+        );
         let loss = settings.loss;
-        let fit = Self { context, settings, loss, shapes, budget, noise, n_cases, null_dispersion: 1.0 };
+        let fit =
+            Self { context, settings, loss, shapes, budget, noise, n_cases, null_dispersion: 1.0 };
         let Targets::Numbers { values, masses } = data.targets.clone().normalised() else {
             return Ok(fit);
         };
@@ -81,8 +98,11 @@ impl<'a> Fit<'a> {
         let watch = context.watch.share(settings.tuning.search_time).silent();
         let rough = default::unvalidated(fit.watched_by(&watch))?;
         let unit = empty.sums().outputs().layout.weights(vec![1.0])[0];
-        let errors: Vec<f64> =
-            values.iter().zip(&rough.scored.scores[0]).map(|(value, score)| value - unit * score).collect();
+        let errors: Vec<f64> = values
+            .iter()
+            .zip(&rough.scored.scores[0])
+            .map(|(value, score)| value - unit * score)
+            .collect();
         let mut scale = scale.with_errors(&errors, &masses);
         if loss.quantile_level().is_some() {
             // Where most rows are met exactly, the corner must still be wide enough for the others.
@@ -206,7 +226,8 @@ impl<'a> Fit<'a> {
     /// For each column; see [`SURCHARGE`].
     pub fn surcharges<'f>(&self, in_use: impl Iterator<Item = &'f Feature>) -> Vec<f64> {
         let n_columns = self.context.data.columns.len();
-        let mut surcharges = vec![SURCHARGE * (n_columns as f64 / WIDE as f64).ln().max(0.0); n_columns];
+        let mut surcharges =
+            vec![SURCHARGE * (n_columns as f64 / WIDE as f64).ln().max(0.0); n_columns];
         in_use.flat_map(Feature::columns).for_each(|column| surcharges[column] /= 2.0);
         surcharges
     }
@@ -237,6 +258,10 @@ impl<'a> Fit<'a> {
     pub fn reserve_predictors(&self, count: usize) -> Result<()> {
         let has_only_rules = self.shapes.is_some_and(|shapes| shapes.style == Style::Steps);
         let cells = (count * parallel::threads()) as u128 * self.context.data.n_rows() as u128;
-        reserve::<u8>(if has_only_rules { cells / 8 } else { 4 * cells }, "the table of new features").map(drop)
+        reserve::<u8>(
+            if has_only_rules { cells / 8 } else { 4 * cells },
+            "the table of new features",
+        )
+        .map(drop)
     }
 }

@@ -44,7 +44,8 @@ impl RowSlopes {
         } else {
             let sizes: Vec<f32> = gradients.iter().map(|gradient| gradient.abs()).collect();
             let grain = dense::sum_singles(&curvatures) / size as f64;
-            let by_size = size as f64 * (1.0 - BY_CURVATURE) / dense::sum_singles(&sizes).max(1e-300);
+            let by_size =
+                size as f64 * (1.0 - BY_CURVATURE) / dense::sum_singles(&sizes).max(1e-300);
             let chance = |row: usize| {
                 let by_curvature = BY_CURVATURE / grain * f64::from(curvatures[row]);
                 (by_size * f64::from(sizes[row]) + by_curvature).min(1.0)

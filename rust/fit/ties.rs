@@ -26,7 +26,8 @@ const LEAST_SAVING: f64 = 2.0;
 
 /// `glm` has the labels for targets. It stays as it is under any other loss, or without a heap.
 pub fn settle(fit: Fit, glm: &mut Glm) -> Result<()> {
-    let Some(level) = fit.loss.quantile_level().filter(|_| has_heap(&fit.context.data.targets)) else {
+    let Some(level) = fit.loss.quantile_level().filter(|_| has_heap(&fit.context.data.targets))
+    else {
         return Ok(());
     };
     for _ in 0..2 {
@@ -47,7 +48,8 @@ fn keep_in_range(glm: &mut Glm, level: f64, side: f64) {
     let masses = glm.sums().loss_function().masses();
     let scores = &glm.sums().scored().scores[0];
     let rows = || (0..masses.len()).filter(|&row| masses[row] > 0.0);
-    let limit = rows().map(|row| side * (scores[row] + residuals(glm)[row])).fold(f64::MIN, f64::max);
+    let limit =
+        rows().map(|row| side * (scores[row] + residuals(glm)[row])).fold(f64::MIN, f64::max);
     let is_outward = |term: &Term| side * term.weights[0] > 0.0;
     let mut outward = vec![0.0; masses.len()];
     for term in glm.terms().iter().filter(|term| is_outward(term)) {
@@ -62,7 +64,10 @@ fn keep_in_range(glm: &mut Glm, level: f64, side: f64) {
     let shares = [0.0, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0];
     let removed = shares.into_iter().find(fits).unwrap_or(0.0);
     let mut terms = glm.terms().to_vec();
-    terms.iter_mut().filter(|term| is_outward(term)).for_each(|term| term.weights[0] *= 1.0 - removed);
+    terms
+        .iter_mut()
+        .filter(|term| is_outward(term))
+        .for_each(|term| term.weights[0] *= 1.0 - removed);
     glm.set_terms(terms, glm.intercept().to_vec());
 }
 
@@ -84,10 +89,12 @@ fn narrow(fit: Fit, glm: &mut Glm, level: f64) -> Result<()> {
     let values = residuals(glm).iter().map(|residual| residual * scale.robust_deviation).collect();
     let targets = Targets::Numbers { values, masses: glm.sums().loss_function().masses().to_vec() };
     let unweighted = |term: &Term| Term { weights: vec![0.0], signs: Signs::BOTH, ..term.clone() };
-    let (mut changes, mut intercept): (Vec<Term>, _) = (glm.terms().iter().map(unweighted).collect(), vec![0.0]);
+    let (mut changes, mut intercept): (Vec<Term>, _) =
+        (glm.terms().iter().map(unweighted).collect(), vec![0.0]);
     for step in (1..=NARROWINGS).take_while(|_| fit.context.watch.stop().is_none()) {
         let error = scale.error * NARROWING.powi(step);
-        let mut own = fit.null_model_of(fit.loss.scaled(Scale { error, ..scale }).on(targets.clone())?, None);
+        let mut own =
+            fit.null_model_of(fit.loss.scaled(Scale { error, ..scale }).on(targets.clone())?, None);
         own.alpha = FIRMNESS * (level * (1.0 - level) / fit.n_cases).sqrt() / 2.0;
         own.newton = Newton::Close;
         own.set_terms(changes, intercept);
@@ -109,7 +116,8 @@ fn drop_idle(fit: Fit, glm: &mut Glm, level: f64) -> bool {
     // With the best intercept, and the share of the rows that are not met exactly.
     let true_loss = |residuals: &[f64]| {
         let shift = if fit.context.bias { quantile(residuals, masses, level) } else { 0.0 };
-        let losses = residuals.iter().map(|r| (level * (r - shift)).max((level - 1.0) * (r - shift)));
+        let losses =
+            residuals.iter().map(|r| (level * (r - shift)).max((level - 1.0) * (r - shift)));
         let losses: Vec<f64> = losses.collect();
         let mean = dense::dot(&losses, masses);
         let missed = losses.iter().zip(masses).filter(|(loss, _)| **loss > 1e-3 * mean);

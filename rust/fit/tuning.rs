@@ -104,7 +104,7 @@ tuning! {
     /// The log-likelihood that each condition must save. Less would not change a decision.
     least_line: f64 = 0.1,
     /// How firmly each column keeps to its own curve, beside the sum of all. It steadies the cut.
-    own_curve: f64 = 0.5,
+    own_curve: f64 = 0.3,
     /// A sure row keeps this share of the curvature that it has in the model without rules.
     sure_curvature: f64 = 0.01,
     /// The lasso's price in the page's refit, as a z-score. It leaves a line few classes' weights.

@@ -2,8 +2,8 @@
 
 use crate::data::Dataset;
 use crate::feature::Constraints;
-use crate::search::Generator;
 use crate::runtime::watch::Watch;
+use crate::search::Generator;
 
 /// Where new columns come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

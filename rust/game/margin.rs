@@ -5,15 +5,15 @@ use rand::seq::IndexedRandom;
 
 use super::payoffs::{Column, Evaluated, RowStrategy, Rows, is_allowed};
 use super::working_set::{Entry, WorkingSet};
+use super::{Context, Game, Search, Status};
 use crate::data::{Labels, Preference, Targets};
 use crate::feature::Feature;
-use crate::search::{Found, Pricing, Query};
 use crate::model::{Model, Rule};
 use crate::runtime::error::{Result, ensure};
 use crate::runtime::rng::{self, Rng};
 use crate::runtime::watch::Stop;
+use crate::search::{Found, Pricing, Query};
 use crate::solver::{Problem, Solution, Solver, Start, Support};
-use super::{Context, Game, Search, Status};
 
 /// Draws in a row that may fail before fresh columns count as exhausted.
 const MAX_MISSES: usize = 2000;

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::descent::{Coordinate, Step, descend};
 use super::gram::GramQuadratic;
-use crate::loss::Layout;
 use super::{Penalty, Predictor, Price, RowSums, Sums};
 use crate::feature::{Feature, Signs};
 use crate::kernels::dense;
+use crate::loss::Layout;
 use crate::model::{Model, Rule};
 use crate::runtime::parallel;
 use crate::runtime::watch::Watch;

@@ -173,7 +173,9 @@ impl Predictor {
     /// The same, as numbers.
     pub fn values_on(&self, rows: &[u32]) -> Vec<f64> {
         match &self.values {
-            Values::Rule(cover) => rows.iter().map(|&row| cover.contains(row as usize).into()).collect(),
+            Values::Rule(cover) => {
+                rows.iter().map(|&row| cover.contains(row as usize).into()).collect()
+            }
             Values::Real(values) => rows.iter().map(|&row| values[row as usize].into()).collect(),
         }
     }

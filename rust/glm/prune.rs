@@ -54,7 +54,8 @@ impl<S: Sums> Glm<'_, S> {
                 let costs = places[term].iter().map(|at| blocks[at.block].cost(at.position));
                 (term, costs.sum::<f64>() / self.terms[term].predictor.price)
             };
-            let free = (0..kept.len()).filter(|&term| kept[term] && !self.terms[term].is_required());
+            let free =
+                (0..kept.len()).filter(|&term| kept[term] && !self.terms[term].is_required());
             let Some((term, _)) = free.map(worth).min_by(|a, b| a.1.total_cmp(&b.1)) else { break };
             kept[term] = false;
             for at in &places[term] {

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::loss::{Layout, Loss, Outputs, Scored};
 use super::{Gradients, Gram, Moments, Predictor, Quadratic, Sketch, Sums, Term};
 use crate::kernels::{BLOCK, dense};
+use crate::loss::{Layout, Loss, Outputs, Scored};
 use crate::runtime::cancel::checkpoint;
 use crate::runtime::parallel;
 

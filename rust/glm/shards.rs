@@ -6,12 +6,12 @@
 use std::sync::Arc;
 
 use super::gram::GramQuadratic;
-use crate::loss::{Loss, Outputs};
 use super::model::as_model;
 use super::{Gradients, Gram, Predictor, Quadratic, RowSums, Sums, Term};
 use crate::data::Table;
 use crate::feature::Feature;
 use crate::kernels::dense;
+use crate::loss::{Loss, Outputs};
 use crate::model::Model;
 use crate::runtime::error::Result;
 

@@ -1,8 +1,8 @@
 //! All that a model asks of its rows. Each answer is a sum over them, and so could be cached, or
 //! be added up from shards.
 
-use crate::loss::Outputs;
 use super::{Predictor, Term};
+use crate::loss::Outputs;
 
 /// The rows of a model, at its current weights.
 pub trait Sums: Clone + Send + Sync {

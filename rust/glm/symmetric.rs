@@ -116,7 +116,8 @@ pub fn times(matrix: &Matrix, vector: &[f64]) -> Vec<f64> {
 pub fn product(left: &Matrix, right: &Matrix) -> Matrix {
     let row = |weights: &Vec<f64>| {
         let mut sums = vec![0.0; right.len()];
-        let terms: Vec<(f64, &[f64])> = weights.iter().zip(right).map(|(&w, line)| (w, &line[..])).collect();
+        let terms: Vec<(f64, &[f64])> =
+            weights.iter().zip(right).map(|(&w, line)| (w, &line[..])).collect();
         dense::combine(&mut sums, &terms);
         sums
     };

@@ -13,11 +13,11 @@ use super::shards::{ShardsArg, Visited};
 use super::solvers::SolverArg;
 use super::spaces::SpaceArg;
 use crate::feature::{Constraints, Interactions};
-use crate::loss::LossSetting;
-use crate::learn::{Margin, Settings};
 use crate::fit::{Refit, SmoothSettings, Tuning};
-use crate::validate::{Split, Splitting};
 use crate::game::Search;
+use crate::learn::{Margin, Settings};
+use crate::loss::LossSetting;
+use crate::validate::{Split, Splitting};
 
 struct SplittingArg(Splitting);
 

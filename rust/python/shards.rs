@@ -8,10 +8,10 @@ use super::job::{Job, Raised};
 use super::labels::LabelsArg;
 use super::model::ModelArg;
 use crate::data::Targets;
+use crate::fit::Shards;
 use crate::glm::Slopes;
 use crate::loss::{LossSetting, Scale};
 use crate::model::Model;
-use crate::fit::Shards;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]

@@ -7,8 +7,8 @@ use super::arrays::Floats;
 use super::features::Computed;
 use super::job::Job;
 use super::record::Tagged;
-use crate::search::{Relations, Space, Tree};
 use crate::game::Search;
+use crate::search::{Relations, Space, Tree};
 
 pub enum SpaceArg<'py> {
     Rules { degree: usize, relations: Option<Vec<String>> },

@@ -36,7 +36,11 @@ pub struct Fold {
 
 impl Fold {
     /// The loss of these scores on each batch.
-    pub(super) fn judge(&self, loss: &dyn Loss, scored: &Scored) -> impl Iterator<Item = BatchLoss> {
+    pub(super) fn judge(
+        &self,
+        loss: &dyn Loss,
+        scored: &Scored,
+    ) -> impl Iterator<Item = BatchLoss> {
         self.batches.iter().map(move |batch| BatchLoss {
             sum: batch.iter().map(|share| share.mass * loss.on_cell(scored, share.cell)).sum(),
             mass: batch.iter().map(|share| share.mass).sum(),
@@ -60,12 +64,7 @@ pub(super) struct BatchLoss {
 }
 
 /// Up to `count` folds of the cases, of which the first `wanted` are made.
-pub fn dealt(
-    data: &Dataset,
-    labels: Labels,
-    count: usize,
-    wanted: usize,
-) -> Vec<Fold> {
+pub fn dealt(data: &Dataset, labels: Labels, count: usize, wanted: usize) -> Vec<Fold> {
     let per_fold = BATCHES.div_ceil(wanted.clamp(1, count));
     let n_batches = count * per_fold;
     // One more list holds the cases that are never held out.
@@ -106,11 +105,7 @@ pub fn dealt(
 
 /// The caller's folds. Batches are runs of a split's held-out rows, since neighbours in time or in
 /// a group are not independent.
-pub fn given(
-    data: &Dataset,
-    labels: Labels,
-    splits: &[Split],
-) -> Result<Vec<Fold>> {
+pub fn given(data: &Dataset, labels: Labels, splits: &[Split]) -> Result<Vec<Fold>> {
     let shares_of = |rows: &[u32]| {
         let mut shares = Vec::new();
         for &row in rows {

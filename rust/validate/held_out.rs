@@ -18,8 +18,17 @@ pub struct HeldOut(Vec<BatchLoss>);
 
 impl HeldOut {
     /// As many folds count as there are models.
-    pub fn new<'a>(folds: &[Fold], models: impl Iterator<Item = (&'a dyn Loss, &'a Scored)>) -> Self {
-        Self(folds.iter().zip(models).flat_map(|(fold, (loss, scored))| fold.judge(loss, scored)).collect())
+    pub fn new<'a>(
+        folds: &[Fold],
+        models: impl Iterator<Item = (&'a dyn Loss, &'a Scored)>,
+    ) -> Self {
+        Self(
+            folds
+                .iter()
+                .zip(models)
+                .flat_map(|(fold, (loss, scored))| fold.judge(loss, scored))
+                .collect(),
+        )
     }
 
     /// Over all held-out cases.

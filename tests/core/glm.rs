@@ -3,8 +3,8 @@
 
 use prl_rs::data::{Preference, Table, Targets};
 use prl_rs::feature::{Feature, Signs, Test};
-use prl_rs::loss::LossSetting;
 use prl_rs::glm::{Glm, Limits, Predictor, RowSums, Sketch, Sums};
+use prl_rs::loss::LossSetting;
 use prl_rs::runtime::rng;
 use prl_rs::runtime::watch::Watch;
 use rand::RngExt;

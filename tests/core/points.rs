@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use prl_rs::data::{Table, Targets};
 use prl_rs::feature::{Feature, Signs, Test};
-use prl_rs::loss::LossSetting;
 use prl_rs::glm::{Glm, Predictor, RowSums, Sums};
+use prl_rs::loss::LossSetting;
 use prl_rs::runtime::rng;
 use prl_rs::runtime::watch::Watch;
 use rand::RngExt;

@@ -2,9 +2,9 @@
 
 use prl_rs::data::{ColumnKind, Dataset, Totals};
 use prl_rs::feature::{Condition, Constraints, Feature, Test};
-use prl_rs::search::{Found, Generator, Mixture, Pricing, Query, Relations, Space};
 use prl_rs::runtime::rng;
 use prl_rs::runtime::watch::Watch;
+use prl_rs::search::{Found, Generator, Mixture, Pricing, Query, Relations, Space};
 
 use crate::common::{integers, rule, table_of, two_classes};
 

@@ -110,7 +110,9 @@ def test_a_rare_outcome_on_a_cluster_keeps_its_two_factors():
     X["claim"] = rng.random(n) < 0.0006 * np.exp(0.7 * (X.x0 > 0.5) + 0.6 * (X.x1 > 0.8))
     frame = dask.from_pandas(X, npartitions=4)
     model = PRLClassifier().fit(frame.drop(columns="claim"), frame.claim)
-    assert model.feature_importances_[:2].min() > 2 * model.feature_importances_[2:].max()
+    scores = model.decision_function(X.drop(columns="claim"))
+    for is_high, truth in ((X.x0 > 0.5, 0.7), (X.x1 > 0.8, 0.6)):
+        assert scores[is_high].mean() - scores[~is_high].mean() == pytest.approx(truth, abs=0.2)
 
 
 def test_the_frequency_of_claims_falls_with_age(data_folder):

@@ -40,8 +40,7 @@ pub struct Curve {
 
 impl Curve {
     /// `None` if the generator has no curves, or the column no value.
-    pub fn new(
-fit: Fit, column: usize) -> Option<Self> {
+    pub fn new(fit: Fit, column: usize) -> Option<Self> {
         let (Context { data, constraints, .. }, budget) = (fit.context, fit.budget);
         let (style, masses) = (fit.shapes?.style, fit.noise.exposures());
         // A shadow holds the special values of another column.
@@ -73,10 +72,11 @@ fit: Fit, column: usize) -> Option<Self> {
     fn of_steps(column: usize, values: &Values, count: usize, median: f64) -> Self {
         let ends = values.band_ends(count);
         // The round number itself, since rows outside the sample lie between its values.
-        let cut = |&end: &usize| match decimal::round_cut(values.values[end], values.values[end + 1]) {
-            (cut, true) => cut,
-            (cut, false) => cut.next_down(),
-        };
+        let cut =
+            |&end: &usize| match decimal::round_cut(values.values[end], values.values[end + 1]) {
+                (cut, true) => cut,
+                (cut, false) => cut.next_down(),
+            };
         let cuts: Vec<f64> = ends.iter().map(cut).collect();
         let base = cuts.partition_point(|&cut| cut < median);
         let step = |(index, &cut): (usize, &f64)| {
@@ -118,8 +118,7 @@ fit: Fit, column: usize) -> Option<Self> {
         }
     }
 
-    fn of_levels(
-fit: Fit, column: usize, cells: &[f64], count: u32, is_shadow: bool) -> Self {
+    fn of_levels(fit: Fit, column: usize, cells: &[f64], count: u32, is_shadow: bool) -> Self {
         let (mut totals, mut cases) = (vec![0.0; count as usize], vec![0.0; count as usize]);
         for (row, &code) in cells.iter().enumerate().filter(|(_, code)| **code >= 0.0) {
             totals[code as usize] += fit.noise.exposures()[row];
@@ -135,8 +134,9 @@ fit: Fit, column: usize, cells: &[f64], count: u32, is_shadow: bool) -> Self {
         levels.truncate(fit.budget.levels);
         let mut slots = vec![0; count as usize];
         (1..).zip(&levels).for_each(|(slot, &code)| slots[code as usize] = slot);
-        let level =
-            |&code| Feature::rule([Condition { column, test: Test::In(vec![code]), missing: false }]);
+        let level = |&code| {
+            Feature::rule([Condition { column, test: Test::In(vec![code]), missing: false }])
+        };
         Self {
             column,
             shape: Shape::Levels(slots),

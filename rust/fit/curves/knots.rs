@@ -58,7 +58,8 @@ impl Values {
             return self.values.iter().map(|&value| decimal::printed(value)).collect();
         }
         let ranks = Ranks::for_bands(&self.masses, count);
-        let outer = [TAILS, TAILS.map(|tail| 1.0 - tail)].map(|[a, b]| (ranks.place(a), ranks.place(b)));
+        let outer =
+            [TAILS, TAILS.map(|tail| 1.0 - tail)].map(|[a, b]| (ranks.place(a), ranks.place(b)));
         let windows = (1..count).map(|band| ranks.window(band, count)).chain(outer);
         let roundest = |(a, b): (usize, usize)| decimal::roundest(self.values[a], self.values[b]);
         let mut knots: Vec<f64> = windows.map(roundest).collect();

@@ -83,7 +83,8 @@ impl Curves {
         });
         (all.slots, all.fractions) = (slots, fractions);
         let shares = all.by_slot((0..).zip(masses.iter().copied()));
-        let parts = |index: usize| prior::parts(&all.curves[index], &shares[all.first_slots[index]..]);
+        let parts =
+            |index: usize| prior::parts(&all.curves[index], &shares[all.first_slots[index]..]);
         all.parts = (0..width).map(parts).collect();
         Ok(all)
     }
@@ -116,7 +117,8 @@ impl Curves {
     pub fn add_scores(&self, weights: &[f64], scores: &mut [f64]) {
         let mut heights = vec![0.0; self.first_slots[self.curves.len()]];
         for (index, curve) in self.curves.iter().enumerate() {
-            let (own, weights) = (&mut heights[self.first_slots[index]..], &weights[self.range(index)]);
+            let (own, weights) =
+                (&mut heights[self.first_slots[index]..], &weights[self.range(index)]);
             curve.steps().for_each(|step| own[step.to] = own[step.from] + weights[step.piece]);
         }
         parallel::for_chunks(scores, BLOCK, |first, scores| {
@@ -148,7 +150,8 @@ impl Curves {
     /// `Σ weight · a · b` for each pair of variables.
     pub fn products(&self, rows: &[Weighted]) -> Matrix {
         let work = rows.len() * self.curves.len().pow(2);
-        let lower = parallel::map_sized(self.curves.len(), work, |at| self.lower_products(at, rows));
+        let lower =
+            parallel::map_sized(self.curves.len(), work, |at| self.lower_products(at, rows));
         let sums = self.sums(rows.iter().copied());
         let mut products = vec![Vec::new()];
         products.extend(lower.into_iter().flatten());
@@ -167,7 +170,8 @@ impl Curves {
         for &(row, weight) in rows {
             let (slots, fractions) = self.row(row as usize);
             let slot = slots[index] as usize - first;
-            let to_next = fractions.get(index).map_or(0.0, |&fraction| weight * f64::from(fraction));
+            let to_next =
+                fractions.get(index).map_or(0.0, |&fraction| weight * f64::from(fraction));
             for (slot, weight) in [(slot, weight - to_next), (slot + 1, to_next)] {
                 if slot != curve.base && weight != 0.0 {
                     add_row(&slots[..=index], fractions, weight, &mut tables[slot]);
@@ -202,7 +206,8 @@ impl Curves {
     fn by_piece(&self, mut by_slot: Vec<f64>, count: usize) -> Vec<f64> {
         let mut sums = vec![0.0; self.first_pieces[count]];
         for (index, curve) in self.curves[..count].iter().enumerate() {
-            let (slots, pieces) = (&mut by_slot[self.first_slots[index]..], &mut sums[self.range(index)]);
+            let (slots, pieces) =
+                (&mut by_slot[self.first_slots[index]..], &mut sums[self.range(index)]);
             for step in curve.steps().rev() {
                 pieces[step.piece] = slots[step.to];
                 slots[step.from] += slots[step.to];

@@ -58,7 +58,8 @@ fn filled(curve: &Curve, entry: impl Fn(usize, usize) -> f64) -> Matrix {
 fn ordered_parts(curve: &Curve, shares: &[f64]) -> Vec<Part> {
     let count = shares.len() - 1;
     let shares = normalised(shares.iter().map(|share| share + f64::EPSILON).collect());
-    let widths = normalised(curve.positions.windows(2).map(|at| at[1] / 2.0 - at[0] / 2.0).collect());
+    let widths =
+        normalised(curve.positions.windows(2).map(|at| at[1] / 2.0 - at[0] / 2.0).collect());
     let ranks = normalised(shares.windows(2).map(|pair| pair[0] + pair[1]).collect());
     // Distance lies between that of the values and that of their ranks, so that skew does no harm.
     let sizes: Vec<f64> = widths.iter().zip(&ranks).map(|(a, b)| (a + b) / 2.0).collect();

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use super::{FoundTerm, REVISED_TERMS, Round, joint};
 use crate::data::UNNAMED;
 use crate::feature::{Condition, Feature, Ramp, Signs, Test, price};
-use crate::kernels::dense;
 use crate::fit::full::Full;
 use crate::fit::slopes::RowSlopes;
 use crate::game::Search;
 use crate::glm::Predictor;
 use crate::glm::symmetric::Matrix;
+use crate::kernels::dense;
 use crate::runtime::error::Result;
 use crate::runtime::{parallel, rng};
 use crate::search::{Pricing, Query};
@@ -46,7 +46,12 @@ pub fn propose(
 }
 
 /// Those that the output lacks and the constraints allow, with the widest prior.
-pub fn as_terms(full: &Full, output: usize, round: Round, features: Vec<Feature>) -> Result<Vec<FoundTerm>> {
+pub fn as_terms(
+    full: &Full,
+    output: usize,
+    round: Round,
+    features: Vec<Feature>,
+) -> Result<Vec<FoundTerm>> {
     let fit = full.fit;
     let mut distinct: Vec<Feature> = Vec::new();
     for feature in features.into_iter().filter_map(|feature| beside_curves(full, feature)) {
@@ -59,7 +64,11 @@ pub fn as_terms(full: &Full, output: usize, round: Round, features: Vec<Feature>
     let predictors = parallel::map_sized(distinct.len(), distinct.len() * data.n_rows(), |at| {
         Predictor::new(distinct[at].clone().simplified(data), &data.table, masses, fit.context.bias)
     });
-    let flattery = if round.is_proof { fit.tuning().proven_flattery * round.fee } else { fit.tuning().small_flattery };
+    let flattery = if round.is_proof {
+        fit.tuning().proven_flattery * round.fee
+    } else {
+        fit.tuning().small_flattery
+    };
     let held = full.outputs[output].terms.iter();
     let mut seen: HashSet<_> = held.map(|term| term.predictor.identity()).collect();
     let mut terms = Vec::new();
@@ -68,7 +77,14 @@ pub fn as_terms(full: &Full, output: usize, round: Round, features: Vec<Feature>
         let signs = fit.context.constraints.signs(&predictor.feature);
         if signs != Signs::NEITHER && seen.insert(predictor.identity()) {
             let predictor = Arc::new(predictor);
-            terms.push(FoundTerm { predictor, variance: fit.tuning().widest_variance, credit: 1.0, flattery, signs, required_at: None });
+            terms.push(FoundTerm {
+                predictor,
+                variance: fit.tuning().widest_variance,
+                credit: 1.0,
+                flattery,
+                signs,
+                required_at: None,
+            });
         }
     }
     Ok(terms)
@@ -93,14 +109,22 @@ impl<'p> Proposer<'p> {
         let (full, number) = (self.full, self.round.number);
         // These scans read every pair of columns, and little changes from one round to the next.
         let degree = full.fit.shapes.filter(|_| number % 2 == 0).map_or(0, |shapes| shapes.degree);
-        let mut joint = if degree > 1 { joint::pairs(full, self.slopes, gram, PAIRS) } else { Vec::new() };
-        let mut seeds: Vec<Feature> =
-            joint.iter().take(SEEDED_PAIRS).map(|widths| widths[number / 2 % widths.len()].clone()).collect();
+        let mut joint =
+            if degree > 1 { joint::pairs(full, self.slopes, gram, PAIRS) } else { Vec::new() };
+        let mut seeds: Vec<Feature> = joint
+            .iter()
+            .take(SEEDED_PAIRS)
+            .map(|widths| widths[number / 2 % widths.len()].clone())
+            .collect();
         if degree > 2 && self.round.is_proof {
             joint.extend(joint::triples(full, self.output, self.slopes, gram, TRIPLES));
         }
         let terms = &full.outputs[self.output].terms;
-        seeds.extend(self.round.turns(terms.len(), SEEDED_TERMS).map(|at| terms[at].predictor.feature.clone()));
+        seeds.extend(
+            self.round
+                .turns(terms.len(), SEEDED_TERMS)
+                .map(|at| terms[at].predictor.feature.clone()),
+        );
 
         // Few terms can pay the full fee.
         let wanted = full.fit.budget.new_terms.div_ceil(if self.round.is_proof { 2 } else { 1 });
@@ -119,12 +143,14 @@ impl<'p> Proposer<'p> {
     /// The blind draws that promise most by themselves.
     fn best_draws(&self) -> Vec<Feature> {
         let fit = self.full.fit;
-        let (table, rows) = (&fit.context.data.table, self.slopes.searched(&self.slopes.gradients, 1.0));
+        let (table, rows) =
+            (&fit.context.data.table, self.slopes.searched(&self.slopes.gradients, 1.0));
         let draws = fit.draws(rng::mix(self.round.number as u64, self.output as u64));
         let promises = parallel::map(draws.len(), |at| {
             let values = draws[at].values(table, table.rows());
             let square = values.iter().zip(&rows.masses).map(|(x, mass)| mass * x * x).sum();
-            let (gain, mean) = (dense::dot(&values, &rows.gradients), dense::dot(&values, &rows.masses));
+            let (gain, mean) =
+                (dense::dot(&values, &rows.gradients), dense::dot(&values, &rows.masses));
             price::real_score(gain, mean, square, draws[at].length()).max(0.0)
         });
         let mut ranked: Vec<(Feature, f64)> = draws.into_iter().zip(promises).collect();
@@ -143,7 +169,8 @@ impl<'p> Proposer<'p> {
     fn search(&self, gradients: &[f32], seeds: &[Feature], wanted: usize) -> Vec<Feature> {
         let context = self.full.fit.context;
         let in_use: Vec<&Feature> = seeds.iter().collect();
-        let rng = &mut rng::stream(rng::mix(context.seed, self.round.number as u64), self.output as u64);
+        let rng =
+            &mut rng::stream(rng::mix(context.seed, self.round.number as u64), self.output as u64);
         self.asking(gradients, |query| {
             let query = Query { wanted, round: self.round.number, in_use: &in_use, ..query };
             context.generator.search(&query, rng).into_features().collect()
@@ -154,15 +181,25 @@ impl<'p> Proposer<'p> {
     fn revisions(&self) -> Vec<Feature> {
         let (fit, output) = (self.full.fit, &self.full.outputs[self.output]);
         // Without curves to carry the rest, the form of each term matters more.
-        let count = if self.full.curves.size() == 1 && !self.round.is_proof { 2 * REVISED_TERMS } else { REVISED_TERMS };
+        let count = if self.full.curves.size() == 1 && !self.round.is_proof {
+            2 * REVISED_TERMS
+        } else {
+            REVISED_TERMS
+        };
         let due: Vec<usize> = self.round.turns(output.terms.len(), count).collect();
         let revised = parallel::map(due.len(), |index| {
-            let (predictor, weight) = (&output.terms[due[index]].predictor, output.term_weights()[due[index]]);
+            let (predictor, weight) =
+                (&output.terms[due[index]].predictor, output.term_weights()[due[index]]);
             let gradients = self.slopes.gradients_without_term(predictor, weight);
             let feature = &predictor.feature;
-            let mut forms = self.asking(&gradients, |query| fit.context.generator.revise(feature, &query));
+            let mut forms =
+                self.asking(&gradients, |query| fit.context.generator.revise(feature, &query));
             if fit.shapes.is_some() && feature.is_bounded() && feature.degree() > 1 {
-                forms.extend(feature.reversals().chain(feature.turned_away(|column| self.full.bases.base_value(column))));
+                forms.extend(
+                    feature
+                        .reversals()
+                        .chain(feature.turned_away(|column| self.full.bases.base_value(column))),
+                );
             }
             forms
         });
@@ -175,7 +212,9 @@ impl<'p> Proposer<'p> {
         let rows = self.slopes.searched(gradients, (self.slopes.total_curvature() / 2.0).sqrt());
         let pricing = Pricing::PerDeviation {
             surcharges: &self.surcharges,
-            prior: 4.0 * (PRIOR_CASES / fit.n_cases + if self.round.is_proof { 0.0 } else { fit.tuning().small_breadth }),
+            prior: 4.0
+                * (PRIOR_CASES / fit.n_cases
+                    + if self.round.is_proof { 0.0 } else { fit.tuning().small_breadth }),
             per_condition: PER_CONDITION,
         };
         let floor = (SEEMING_SHARE * self.round.fee * self.full.dispersion / 2.0).sqrt();

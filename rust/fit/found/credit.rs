@@ -47,12 +47,17 @@ pub fn of_pool(
         if term < weights.len() {
             return own_part(term).sandwich(full, slopes, &squares) * total / total_square;
         }
-        let (expected, own) = (pool[term].predictor.moments(&slopes.curvatures), pool[term].predictor.moments(&shares));
+        let (expected, own) = (
+            pool[term].predictor.moments(&slopes.curvatures),
+            pool[term].predictor.moments(&shares),
+        );
         let mean = expected.first / total;
-        (own.second - 2.0 * mean * own.first + mean * mean) / (expected.second / total - mean * mean).max(1e-300)
+        (own.second - 2.0 * mean * own.first + mean * mean)
+            / (expected.second / total - mean * mean).max(1e-300)
     };
     // The rows' own errors hold the term's effect too, so a small excess counts only in part.
-    let credit = |excess: f64| 1.0 / (1.0 + (excess - 1.0).max(0.0) * excess / (excess + CLEAR_EXCESS));
+    let credit =
+        |excess: f64| 1.0 / (1.0 + (excess - 1.0).max(0.0) * excess / (excess + CLEAR_EXCESS));
     (0..pool.len()).map(|term| credit(excess(term).clamp(0.0, 1e30))).collect()
 }
 
@@ -66,7 +71,8 @@ struct OwnPart {
 
 impl OwnPart {
     fn new(full: &Full, output: usize, posterior: &Cholesky, term: usize) -> Self {
-        let (mut unit, at) = (vec![0.0; full.outputs[output].weights.len()], full.curves.size() + term);
+        let (mut unit, at) =
+            (vec![0.0; full.outputs[output].weights.len()], full.curves.size() + term);
         unit[at] = 1.0;
         let covariances = posterior.solve(&unit);
         let direction: Vec<f64> = covariances.iter().map(|own| own / covariances[at]).collect();
@@ -79,7 +85,8 @@ impl OwnPart {
     /// error that it would have if the weight had been fitted without it.
     fn sandwich(&self, full: &Full, slopes: &RowSlopes, squares: &[f64]) -> f64 {
         let (mut errors, mut expected) = (0.0, f64::MIN_POSITIVE);
-        for ((value, &curvature), square) in self.values.iter().zip(&slopes.curvatures).zip(squares) {
+        for ((value, &curvature), square) in self.values.iter().zip(&slopes.curvatures).zip(squares)
+        {
             let own = f64::from(curvature) * value * value;
             let leverage = (own * self.variance / full.dispersion).min(0.999);
             errors += square * (value / (1.0 - leverage)).powi(2);
@@ -96,12 +103,14 @@ fn by_true_loss(full: &Full, slopes: &RowSlopes, part: &OwnPart, weight: f64, en
         return 1.0;
     }
     let beyond_quadratic = |(row, change): (usize, f64)| {
-        let quadratic = f64::from(slopes.curvatures[row]) * change / 2.0 - f64::from(slopes.gradients[row]);
+        let quadratic =
+            f64::from(slopes.curvatures[row]) * change / 2.0 - f64::from(slopes.gradients[row]);
         full.loss_change(slopes, row, change) - quadratic * change
     };
     let changes = part.values.iter().map(|value| -weight * value).enumerate();
     let excess: f64 = changes.filter(|(_, change)| change.abs() > 1.0).map(beyond_quadratic).sum();
-    (strength + 2.0 * excess / full.dispersion).min(enough).max(strength) / strength.max(f64::MIN_POSITIVE)
+    (strength + 2.0 * excess / full.dispersion).min(enough).max(strength)
+        / strength.max(f64::MIN_POSITIVE)
 }
 
 impl Full<'_> {

@@ -36,7 +36,8 @@ pub fn pairs(full: &Full, slopes: &RowSlopes, gram: &Matrix, count: usize) -> Ve
     let mut best: Vec<(f32, [Piece; 2])> = Vec::new();
     for (one, other) in (0..curves.curves.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
         let (range, other_range) = (curves.range(one), curves.range(other));
-        let all = range.clone().flat_map(|a| other_range.clone().map(move |b| (strength(a, b), a, b)));
+        let all =
+            range.clone().flat_map(|a| other_range.clone().map(move |b| (strength(a, b), a, b)));
         let columns = [one, other].map(|at| curves.curves[at].column);
         if let Some((strength, a, b)) = all.max_by(|a, b| a.0.total_cmp(&b.0))
             && constraints.may_meet(columns.into_iter())
@@ -49,10 +50,18 @@ pub fn pairs(full: &Full, slopes: &RowSlopes, gram: &Matrix, count: usize) -> Ve
 }
 
 /// The same for the triples of halved columns whose parity explains most.
-pub fn triples(full: &Full, output: usize, slopes: &RowSlopes, gram: &Matrix, count: usize) -> Vec<Vec<Feature>> {
+pub fn triples(
+    full: &Full,
+    output: usize,
+    slopes: &RowSlopes,
+    gram: &Matrix,
+    count: usize,
+) -> Vec<Vec<Feature>> {
     let (curves, context) = (&*full.curves, full.fit.context);
     let weights = &full.outputs[output].weights;
-    let size = |at: usize| curves.range(at).map(|piece| weights[piece].powi(2) * gram[piece][piece]).sum::<f64>();
+    let size = |at: usize| {
+        curves.range(at).map(|piece| weights[piece].powi(2) * gram[piece][piece]).sum::<f64>()
+    };
     let mut chosen: Vec<usize> = (0..curves.curves.len()).collect();
     chosen.sort_by(|&a, &b| size(b).total_cmp(&size(a)));
     chosen.truncate((TRIPLE_CURVES / (full.outputs.len() as f64).cbrt()) as usize);

@@ -48,7 +48,14 @@ impl FoundTerm {
     pub fn unshrunk(term: &Term, fit: Fit) -> Self {
         let &Term { ref predictor, signs, required_at, .. } = term;
         let variance = fit.tuning().widest_variance;
-        Self { predictor: Arc::clone(predictor), variance, credit: 1.0, flattery: 0.0, signs, required_at }
+        Self {
+            predictor: Arc::clone(predictor),
+            variance,
+            credit: 1.0,
+            flattery: 0.0,
+            signs,
+            required_at,
+        }
     }
 
     /// From the mean and the variance of its posterior.
@@ -98,7 +105,8 @@ impl Round {
     fn turns(self, size: usize, count: usize) -> impl Iterator<Item = usize> {
         let count = count.min(size);
         let (n_older, in_ring) = (size - count / 2, count - count / 2);
-        (n_older..size).chain((self.number * in_ring..).take(in_ring).map(move |turn| turn % n_older))
+        (n_older..size)
+            .chain((self.number * in_ring..).take(in_ring).map(move |turn| turn % n_older))
     }
 }
 
@@ -136,8 +144,16 @@ impl Full<'_> {
     pub fn add_candidates(&mut self, round: Round, other: &Full) -> Result<()> {
         let offered = parallel::map(self.outputs.len(), |output| {
             let slopes = self.slopes(output, round.number);
-            let mut features = candidates::propose(self, output, round, &slopes, &gram::of_curves(&self.curves, &slopes));
-            features.extend(other.outputs[output].terms.iter().map(|term| term.predictor.feature.clone()));
+            let mut features = candidates::propose(
+                self,
+                output,
+                round,
+                &slopes,
+                &gram::of_curves(&self.curves, &slopes),
+            );
+            features.extend(
+                other.outputs[output].terms.iter().map(|term| term.predictor.feature.clone()),
+            );
             candidates::as_terms(self, output, round, features)
         });
         for (output, terms) in self.outputs.iter_mut().zip(offered) {
@@ -166,14 +182,21 @@ impl Full<'_> {
         let of_sets = |condition: &Condition| {
             let (Test::In(codes) | Test::NotIn(codes)) = &condition.test else { return 0.0 };
             let count = f64::from(self.fit.context.data.columns[condition.column].n_categories());
-            let log_sets: f64 = (0..codes.len()).map(|k| ((count - k as f64) / (k + 1) as f64).ln()).sum();
+            let log_sets: f64 =
+                (0..codes.len()).map(|k| ((count - k as f64) / (k + 1) as f64).ln()).sum();
             (log_sets - CONDITIONS_A_COLUMN.ln()).max(0.0)
         };
         // A column of many categories has far more conditions than the usual one.
-        let of_sets = 2.0 * feature.conditions.iter().map(of_sets).sum::<f64>() / self.fit.full_fee();
+        let of_sets =
+            2.0 * feature.conditions.iter().map(of_sets).sum::<f64>() / self.fit.full_fee();
         let tuning = self.fit.tuning();
-        let further = if round.is_proof { tuning.further_condition } else { tuning.small_condition };
-        round.fee * (1.0 + further * (length - 1.0) + of_sets)
+        // A generator without curves does not search among forms, and so has no spare conditions.
+        let further = if round.is_proof && self.fit.shapes.is_some() {
+            tuning.further_condition
+        } else {
+            tuning.small_condition
+        };
+        round.fee * (1.0 + further * (length - 1.0 + of_sets / tuning.further_condition))
     }
 
     fn revised(&self, index: usize, round: Round, prior: &Prior) -> Result<Revision> {
@@ -181,7 +204,12 @@ impl Full<'_> {
         let slopes = self.slopes(index, round.number);
         let of_curves = gram::of_curves(&self.curves, &slopes);
         let mut pool = output.terms.clone();
-        pool.extend(candidates::as_terms(self, index, round, candidates::propose(self, index, round, &slopes, &of_curves))?);
+        pool.extend(candidates::as_terms(
+            self,
+            index,
+            round,
+            candidates::propose(self, index, round, &slopes, &of_curves),
+        )?);
 
         let predictors: Vec<&Predictor> = pool.iter().map(|term| &*term.predictor).collect();
         let gram = self.gram(of_curves, &slopes, &predictors);
@@ -199,7 +227,11 @@ impl Full<'_> {
         let entry = |at: usize| Entry {
             term: FoundTerm { credit: credits[at], ..pool[at].clone() },
             fee: fees[at],
-            doubt: if round.is_proof { 0.0 } else { gram[0][0] * candidates::PRIOR_CASES / self.fit.n_cases },
+            doubt: if round.is_proof {
+                0.0
+            } else {
+                gram[0][0] * candidates::PRIOR_CASES / self.fit.n_cases
+            },
             is_held: at < output.terms.len(),
         };
         let mut bordered = gram.clone();
@@ -211,7 +243,8 @@ impl Full<'_> {
         let has_changed = selection.improve();
 
         let (places, terms): (Vec<usize>, Vec<FoundTerm>) = selection.into_held().unzip();
-        let kept: Vec<usize> = (0..first_term).chain(places.iter().map(|at| first_term + at)).collect();
+        let kept: Vec<usize> =
+            (0..first_term).chain(places.iter().map(|at| first_term + at)).collect();
         let factor = prior.factor(submatrix(&gram, &kept), &terms);
         let of_kept = |values: &[f64]| kept.iter().map(|&at| values[at]).collect::<Vec<f64>>();
         let mut weights = of_kept(&weights);

@@ -56,7 +56,8 @@ impl<'a> Selection<'a> {
         }
         for _ in 0..self.fit.budget.new_terms {
             checkpoint();
-            let moves = (0..is_open.len()).filter(|&at| is_open[at]).filter_map(|at| self.trial(at));
+            let moves =
+                (0..is_open.len()).filter(|&at| is_open[at]).filter_map(|at| self.trial(at));
             // In single precision, equal moves tie, and the first of them wins.
             let best = moves.min_by(|a, b| (b.gain as f32).total_cmp(&(a.gain as f32)));
             let Some(mut best) = best else { break };
@@ -92,7 +93,8 @@ impl<'a> Selection<'a> {
         }
         self.entries[chosen.candidate].term.credit = credit;
         let (information, gradient) = self.standing(chosen.candidate);
-        let variance = self.entries[chosen.candidate].term.best_variance(information, gradient, self.fit);
+        let variance =
+            self.entries[chosen.candidate].term.best_variance(information, gradient, self.fit);
         self.hold(chosen.candidate, variance);
     }
 
@@ -115,7 +117,11 @@ impl<'a> Selection<'a> {
             small.release(at);
             replaced.push(places[at]);
         }
-        (small.has_allowed_sign(0) && gain > LEAST_GAIN).then_some(Move { candidate, replaced, gain })
+        (small.has_allowed_sign(0) && gain > LEAST_GAIN).then_some(Move {
+            candidate,
+            replaced,
+            gain,
+        })
     }
 
     fn removable(&self) -> impl Iterator<Item = usize> {
@@ -138,7 +144,11 @@ impl<'a> Selection<'a> {
     fn standing(&self, at: usize) -> (f64, f64) {
         let (own, linear) = (self.matrix[at][at], self.matrix[at][self.entries.len()]);
         let entry = &self.entries[at];
-        if entry.is_held { (-1.0 / own - 1.0 / entry.term.variance, -linear / own) } else { (own, linear) }
+        if entry.is_held {
+            (-1.0 / own - 1.0 / entry.term.variance, -linear / own)
+        } else {
+            (own, linear)
+        }
     }
 
     /// Its strength less its fee.

@@ -27,7 +27,10 @@ impl Full<'_> {
                 let at = due[turn];
                 let (term, weight) = (&output.terms[at], output.term_weights()[at]);
                 let rule = &term.predictor.feature;
-                if term.required_at.is_some() || !rule.is_rule() || fit.context.watch.stop().is_some() {
+                if term.required_at.is_some()
+                    || !rule.is_rule()
+                    || fit.context.watch.stop().is_some()
+                {
                     return None;
                 }
                 let slopes = slopes.get_or_init(|| self.all_slopes(index));
@@ -41,7 +44,8 @@ impl Full<'_> {
         for (index, moves) in by_output.into_iter().enumerate() {
             for (at, feature) in moves.into_iter().flatten() {
                 let (feature, masses) = (feature.simplified(data), self.loss().masses());
-                if let Some(moved) = Predictor::new(feature, &data.table, masses, fit.context.bias)? {
+                if let Some(moved) = Predictor::new(feature, &data.table, masses, fit.context.bias)?
+                {
                     self.outputs[index].terms[at].predictor = Arc::new(moved);
                     has_moved = true;
                 }
@@ -63,7 +67,8 @@ fn best_move(
     toggled: impl Fn(usize, bool) -> f64,
 ) -> Option<Feature> {
     let first_cover = rule.cover(&data.table, data.table.rows());
-    let of_firing = |row| if first_cover.contains(row) { -toggled(row, true) } else { toggled(row, false) };
+    let of_firing =
+        |row| if first_cover.contains(row) { -toggled(row, true) } else { toggled(row, false) };
     let mut best = rule.clone();
     for index in 0..rule.conditions.len() {
         for is_upper in [false, true] {
@@ -114,16 +119,20 @@ impl Line {
         // What the cut before each row saves, over the one before the first.
         let mut savings = vec![0.0];
         for (at, &(_, row)) in self.rows.iter().enumerate() {
-            savings.push(savings[at] + if self.is_upper { of_firing(row) } else { -of_firing(row) });
+            savings
+                .push(savings[at] + if self.is_upper { of_firing(row) } else { -of_firing(row) });
         }
         let is_gap = |&at: &usize| self.rows[at - 1].0 < self.rows[at].0;
-        let top = (1..self.rows.len()).filter(is_gap).max_by(|&a, &b| savings[a].total_cmp(&savings[b]))?;
+        let top = (1..self.rows.len())
+            .filter(is_gap)
+            .max_by(|&a, &b| savings[a].total_cmp(&savings[b]))?;
         let beside = |cut: f64| {
             let below = self.rows.partition_point(|row| row.0 < cut);
             [below, below + self.rows[below..].partition_point(|row| row.0 <= cut)]
         };
         let rounder = decimal::roundings(self.rows[top].0).flat_map(beside);
-        let mut gaps: Vec<usize> = rounder.chain([top]).filter(|at| (1..self.rows.len()).contains(at)).collect();
+        let mut gaps: Vec<usize> =
+            rounder.chain([top]).filter(|at| (1..self.rows.len()).contains(at)).collect();
         gaps.sort_unstable();
         gaps.dedup();
         let cut_at = |at: usize| decimal::round_cut(self.rows[at - 1].0, self.rows[at].0);

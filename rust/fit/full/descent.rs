@@ -33,7 +33,9 @@ impl Full<'_> {
         for _ in 0..STEPS {
             let (gradients, mut direction) = self.newton_direction(prior, factors);
             let promise = dot(&gradients, &direction);
-            if promise / 2.0 <= small_gain.max(SMALL_SHARE * *first_promise.get_or_insert(promise / 2.0)) {
+            if promise / 2.0
+                <= small_gain.max(SMALL_SHARE * *first_promise.get_or_insert(promise / 2.0))
+            {
                 break;
             }
             if let Some((old_gradients, old_direction, old_promise)) = &last {
@@ -53,7 +55,11 @@ impl Full<'_> {
     }
 
     fn pulls(&self, prior: &Prior, weights: &Vectors) -> Vectors {
-        weights.iter().zip(&self.outputs).map(|(own, output)| prior.pull(own, &output.terms)).collect()
+        weights
+            .iter()
+            .zip(&self.outputs)
+            .map(|(own, output)| prior.pull(own, &output.terms))
+            .collect()
     }
 
     /// The gradients of the posterior, and the Newton step of each output.
@@ -70,8 +76,12 @@ impl Full<'_> {
         // What rival outputs have in common changes no prediction, and costs only prior.
         if direction.len() > 1 {
             let mut mean = vec![0.0; self.curves.size()];
-            direction.iter().for_each(|own| dense::add_scaled(&mut mean, 1.0 / factors.len() as f64, own));
-            direction.iter_mut().for_each(|own| dense::add_scaled(&mut own[..mean.len()], -1.0, &mean));
+            direction
+                .iter()
+                .for_each(|own| dense::add_scaled(&mut mean, 1.0 / factors.len() as f64, own));
+            direction
+                .iter_mut()
+                .for_each(|own| dense::add_scaled(&mut own[..mean.len()], -1.0, &mean));
         }
         (gradients, direction)
     }
@@ -90,7 +100,10 @@ impl Full<'_> {
         let loss = self.loss().value(&self.scored);
         let try_length = |length: f64| {
             let mut scores = self.scored.scores.clone();
-            scores.iter_mut().zip(&changes).for_each(|(own, line)| dense::add_scaled(own, length, line));
+            scores
+                .iter_mut()
+                .zip(&changes)
+                .for_each(|(own, line)| dense::add_scaled(own, length, line));
             let scored = self.loss().score(scores);
             let of_prior = length * (along + length * across / 2.0);
             ((loss - self.loss().value(&scored)) / self.dispersion - of_prior, scored)

@@ -81,11 +81,18 @@ impl Output {
 
 impl<'a> Full<'a> {
     /// The curves and the required features of `empty`, fitted on its rows.
-    pub fn new(fit: Fit<'a>, curves: Arc<Curves>, empty: &Glm<'a>, share: f64, caution: f64) -> Self {
+    pub fn new(
+        fit: Fit<'a>,
+        curves: Arc<Curves>,
+        empty: &Glm<'a>,
+        share: f64,
+        caution: f64,
+    ) -> Self {
         let mut null = empty.clone();
         null.set_terms(Vec::new(), null.intercept().to_vec());
         null.fit_intercept();
-        let terms: Vec<FoundTerm> = empty.terms().iter().map(|term| FoundTerm::unshrunk(term, fit)).collect();
+        let terms: Vec<FoundTerm> =
+            empty.terms().iter().map(|term| FoundTerm::unshrunk(term, fit)).collect();
         let output = Output { weights: vec![0.0; curves.size() + terms.len()], terms };
         let (loss, scored) = (null.sums().loss_function(), null.sums().scored());
         // A constant target has no errors.
@@ -114,10 +121,14 @@ impl<'a> Full<'a> {
     /// The lines of a page of this model, as found terms without curves, on the page's own targets.
     pub fn of_page<'p>(&self, fit: Fit<'p>, null: &Glm<'p>, page: &Glm) -> Full<'p> {
         let output = |index: usize| {
-            let used = page.terms().iter().filter(|term| term.is_required() || term.weights[index] != 0.0);
+            let used =
+                page.terms().iter().filter(|term| term.is_required() || term.weights[index] != 0.0);
             let intercept = page.intercept()[index] - null.intercept()[index];
             Output {
-                weights: [intercept].into_iter().chain(used.clone().map(|term| term.weights[index])).collect(),
+                weights: [intercept]
+                    .into_iter()
+                    .chain(used.clone().map(|term| term.weights[index]))
+                    .collect(),
                 terms: used.map(|term| FoundTerm::unshrunk(term, fit)).collect(),
             }
         };
@@ -171,7 +182,13 @@ impl<'a> Full<'a> {
     /// The same, with the loss's own curvatures and no sample.
     pub fn all_slopes(&self, output: usize) -> RowSlopes {
         let (loss, scored) = (self.loss(), &*self.scored);
-        RowSlopes::new(loss.gradients(scored, output), loss.curvatures(scored, output), loss.masses().len(), usize::MAX, 0)
+        RowSlopes::new(
+            loss.gradients(scored, output),
+            loss.curvatures(scored, output),
+            loss.masses().len(),
+            usize::MAX,
+            0,
+        )
     }
 
     /// The same with other `curvatures`.
@@ -179,7 +196,10 @@ impl<'a> Full<'a> {
         let gradients = self.loss().gradients(&self.scored, output);
         if self.null_sums().is_logistic() {
             // A sure mistake has no curvature, yet it needs only a finite step.
-            curvatures.iter_mut().zip(&gradients).for_each(|(h, g)| *h = h.max(g.abs() / MISTAKE_REACH));
+            curvatures
+                .iter_mut()
+                .zip(&gradients)
+                .for_each(|(h, g)| *h = h.max(g.abs() / MISTAKE_REACH));
         }
         let n_rows = self.loss().masses().len();
         RowSlopes::new(gradients, curvatures, n_rows, self.fit.budget.sampled_rows, round)
@@ -202,7 +222,10 @@ impl<'a> Full<'a> {
     }
 
     pub fn prior(&self) -> Prior {
-        Prior { intercept: self.intercept_precision(), curves: self.variances.precisions(&self.curves) }
+        Prior {
+            intercept: self.intercept_precision(),
+            curves: self.variances.precisions(&self.curves),
+        }
     }
 
     pub fn intercept_precision(&self) -> f64 {
@@ -230,7 +253,8 @@ impl<'a> Full<'a> {
         let (loss, scored) = (self.loss(), &*self.scored);
         let errors = Errors { loss, scored, share: self.share, freedom: self.freedom };
         let data = self.fit.context.data;
-        self.dispersion = self.caution * self.fit.noise.dispersion(&errors, data, self.null_dispersion);
+        self.dispersion =
+            self.caution * self.fit.noise.dispersion(&errors, data, self.null_dispersion);
     }
 
     /// The found terms alone, refitted.
@@ -250,7 +274,9 @@ impl<'a> Full<'a> {
     pub fn evidence(&self, dispersion: f64) -> f64 {
         let prior = self.prior();
         let size = |own: &Output| dense::dot(&own.weights, &prior.pull(&own.weights, &own.terms));
-        self.saved() / dispersion - self.outputs.iter().map(size).sum::<f64>() / 2.0 - self.complexity
+        self.saved() / dispersion
+            - self.outputs.iter().map(size).sum::<f64>() / 2.0
+            - self.complexity
     }
 
     fn quadratics(&self) -> Vec<Quadratic> {

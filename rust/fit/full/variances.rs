@@ -40,7 +40,13 @@ impl Variances {
             };
             factor * FIRST_VARIANCE / curves.curves.len() as f64
         };
-        Self(curves.parts.iter().map(|own| own.iter().map(|part| first(part.kind)).collect()).collect())
+        Self(
+            curves
+                .parts
+                .iter()
+                .map(|own| own.iter().map(|part| first(part.kind)).collect())
+                .collect(),
+        )
     }
 
     pub fn precisions(&self, curves: &Curves) -> Precisions {
@@ -88,7 +94,13 @@ impl Variances {
 
     /// Each moves to what the outputs' `usages` ask for, pulled towards the value of all parts of its
     /// kind with the weight of `pooling` degrees of freedom. All stay within `bounds`.
-    pub fn update(&mut self, curves: &Curves, usages: &[Vec<Usage>], pooling: f64, bounds: [f64; 2]) {
+    pub fn update(
+        &mut self,
+        curves: &Curves,
+        usages: &[Vec<Usage>],
+        pooling: f64,
+        bounds: [f64; 2],
+    ) {
         let total = |at: usize| Usage {
             size: usages.iter().map(|own| own[at].size).sum(),
             freedom: usages.iter().map(|own| own[at].freedom).sum(),
@@ -102,7 +114,8 @@ impl Variances {
             if own.len() > 3 {
                 let mut old: Vec<f64> = own.iter().map(|(_, old)| **old).collect();
                 old.sort_unstable_by(f64::total_cmp);
-                pooled = pooled.min(MOST_POOLED * old[old.len() / 2].midpoint(old[(old.len() - 1) / 2]));
+                pooled =
+                    pooled.min(MOST_POOLED * old[old.len() / 2].midpoint(old[(old.len() - 1) / 2]));
             }
             for (usage, variance) in own {
                 let asked = (usage.size + pooling * pooled) / (usage.freedom + pooling);
@@ -115,4 +128,3 @@ impl Variances {
         }
     }
 }
-

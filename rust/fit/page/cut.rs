@@ -52,7 +52,8 @@ impl Weights {
         let (a, b) = (self.places[one], self.places[other]);
         let inverse = &self.inverse;
         (a != ABSENT).then(|| {
-            let variance = x * x * inverse[a][a] + 2.0 * x * y * inverse[a][b] + y * y * inverse[b][b];
+            let variance =
+                x * x * inverse[a][a] + 2.0 * x * y * inverse[a][b] + y * y * inverse[b][b];
             (x * self.values[a] + y * self.values[b], variance.max(f64::MIN_POSITIVE))
         })
     }
@@ -99,7 +100,8 @@ pub fn cut(lines: &mut [Line], outputs: &mut [Weights], limits: Limits) -> Vec<u
         let cost = |chosen: Move| {
             let line = &lines[chosen.0[1].0];
             // In single precision, equal moves tie in whichever order their sums were taken.
-            (line.credit * outputs.iter().map(|own| own.cost(chosen)).sum::<f64>() / line.length) as f32
+            (line.credit * outputs.iter().map(|own| own.cost(chosen)).sum::<f64>() / line.length)
+                as f32
         };
         let free = || kept.iter().copied().filter(|&line| lines[line].required_at.is_none());
         let is_forbidden = |&line: &usize| {
@@ -107,7 +109,8 @@ pub fn cut(lines: &mut [Line], outputs: &mut [Weights], limits: Limits) -> Vec<u
         };
         let by_cost = |a: &(Move, f32), b: &(Move, f32)| a.1.total_cmp(&b.1);
         let costed = |chosen| (chosen, cost(chosen));
-        let worst_forbidden = free().filter(is_forbidden).map(Move::drop).map(costed).max_by(by_cost);
+        let worst_forbidden =
+            free().filter(is_forbidden).map(Move::drop).map(costed).max_by(by_cost);
         let cheapest = || {
             let moves = free().map(Move::drop).chain(merges(lines, &kept, outputs));
             let best = moves.map(costed).min_by(by_cost);
@@ -143,6 +146,8 @@ fn merges(lines: &[Line], kept: &[usize], outputs: &[Weights]) -> Vec<Move> {
             neighbours.extend(order.windows(2).map(|pair| [pair[0], pair[1]]));
         }
     }
-    let merge = |[a, b]: [usize; 2]| lines[a].merging_factors(&lines[b]).map(|[x, y]| Move([(a, x), (b, -y)]));
+    let merge = |[a, b]: [usize; 2]| {
+        lines[a].merging_factors(&lines[b]).map(|[x, y]| Move([(a, x), (b, -y)]))
+    };
     neighbours.into_iter().filter_map(merge).collect()
 }

@@ -39,7 +39,12 @@ impl Pool {
     fn saving_instead(&self, candidate: usize, held: usize) -> (f64, f64) {
         let (share, variance) = (self.matrix[candidate][held], -self.matrix[held][held]);
         let gradient = self.linear(candidate) + share * self.linear(held) / variance;
-        (gradient * gradient / (self.matrix[candidate][candidate] + share * share / variance) / 2.0, gradient)
+        (
+            gradient * gradient
+                / (self.matrix[candidate][candidate] + share * share / variance)
+                / 2.0,
+            gradient,
+        )
     }
 
     fn toggle(&mut self, at: usize) {
@@ -58,17 +63,30 @@ struct Exchange {
 
 /// Makes the exchanges that save more than `least_gain`, where each unit of length costs
 /// `length_price` times what the weakest line saves. Says whether there were any.
-pub fn exchange(lines: &[Line], pools: &mut [Pool], cap: usize, least_gain: f64, length_price: f64) -> bool {
+pub fn exchange(
+    lines: &[Line],
+    pools: &mut [Pool],
+    cap: usize,
+    least_gain: f64,
+    length_price: f64,
+) -> bool {
     let mut price = None;
     for turn in 0..lines.len() {
         checkpoint();
         let mut savings: Vec<Option<f64>> = vec![None; lines.len()];
         for pool in pools.iter() {
-            pool.held().for_each(|(at, _)| *savings[pool.lines[at]].get_or_insert(0.0) += pool.saving(at));
+            pool.held()
+                .for_each(|(at, _)| *savings[pool.lines[at]].get_or_insert(0.0) += pool.saving(at));
         }
-        let free = || (0..lines.len()).filter(|&line| savings[line].is_some() && lines[line].required_at.is_none());
+        let free = || {
+            (0..lines.len())
+                .filter(|&line| savings[line].is_some() && lines[line].required_at.is_none())
+        };
         let saving = |line: usize| savings[line].unwrap_or(0.0);
-        let Some(weakest) = free().map(|line| saving(line) / lines[line].length).reduce(f64::min) else { return false };
+        let Some(weakest) = free().map(|line| saving(line) / lines[line].length).reduce(f64::min)
+        else {
+            return false;
+        };
         let price = *price.get_or_insert(least_gain.max(length_price * weakest));
         let worth = |line: usize| saving(line) - price * lines[line].length;
         let cheapest = free().min_by(|&a, &b| worth(a).total_cmp(&worth(b)));
@@ -87,9 +105,14 @@ pub fn exchange(lines: &[Line], pools: &mut [Pool], cap: usize, least_gain: f64,
                     }
                 };
                 if has_room || pool.held().all(|(at, _)| Some(pool.lines[at]) != cheapest) {
-                    offer(cheapest.filter(|_| !has_room), (pool.saving(candidate), pool.linear(candidate)));
+                    offer(
+                        cheapest.filter(|_| !has_room),
+                        (pool.saving(candidate), pool.linear(candidate)),
+                    );
                 }
-                for (held, _) in pool.held().filter(|&(at, _)| lines[pool.lines[at]].required_at.is_none()) {
+                for (held, _) in
+                    pool.held().filter(|&(at, _)| lines[pool.lines[at]].required_at.is_none())
+                {
                     offer(Some(pool.lines[held]), pool.saving_instead(candidate, held));
                 }
             }

@@ -49,7 +49,8 @@ pub fn of(full: &Full) -> (Vec<Line>, Vec<Variables>) {
         let mut own = Variables { lines: (0..n_pieces).collect(), terms: Vec::new(), weights };
         for (term, &weight) in output.terms.iter().zip(output.term_weights()) {
             let feature = &term.predictor.feature;
-            if let (Some(pieces), None) = (as_pieces(feature, &lines[..n_pieces]), term.required_at) {
+            if let (Some(pieces), None) = (as_pieces(feature, &lines[..n_pieces]), term.required_at)
+            {
                 pieces.into_iter().for_each(|piece| own.weights[1 + piece] += weight);
                 continue;
             }
@@ -58,7 +59,13 @@ pub fn of(full: &Full) -> (Vec<Line>, Vec<Variables>) {
             if line == lines.len() {
                 let values = Some(Arc::clone(&term.predictor));
                 let (required_at, credit) = (term.required_at, term.credit);
-                lines.push(Line { values, required_at, credit, length: full.length_of(feature), ..piece(feature) });
+                lines.push(Line {
+                    values,
+                    required_at,
+                    credit,
+                    length: full.length_of(feature),
+                    ..piece(feature)
+                });
             }
             own.lines.push(line);
             own.terms.push(Arc::clone(&term.predictor));
@@ -72,7 +79,8 @@ pub fn of(full: &Full) -> (Vec<Line>, Vec<Variables>) {
 /// The pieces whose sum is `feature`, if it is a set of their levels.
 fn as_pieces(feature: &Feature, pieces: &[Line]) -> Option<Vec<usize>> {
     let (column, codes) = levels(feature)?;
-    let find = |&code: &u32| pieces.iter().position(|own| levels(&own.feature) == Some((column, &[code])));
+    let find =
+        |&code: &u32| pieces.iter().position(|own| levels(&own.feature) == Some((column, &[code])));
     codes.iter().map(find).collect()
 }
 
@@ -98,21 +106,27 @@ impl Line {
             return None;
         }
         if let ([one], [next]) = (&self.feature.ramps[..], &other.feature.ramps[..]) {
-            let are_adjacent = one.column == next.column && (one.one == next.zero || one.zero == next.one);
+            let are_adjacent =
+                one.column == next.column && (one.one == next.zero || one.zero == next.one);
             let (width, next_width) = (one.one - one.zero, next.one - next.zero);
             return are_adjacent.then(|| [self.stretch, other.stretch * width / next_width]);
         }
-        let ((column, codes), (other_column, more)) = (levels(&self.feature)?, levels(&other.feature)?);
-        (column == other_column && codes.len() + more.len() <= Condition::MAX_LISTED).then_some([1.0; 2])
+        let ((column, codes), (other_column, more)) =
+            (levels(&self.feature)?, levels(&other.feature)?);
+        (column == other_column && codes.len() + more.len() <= Condition::MAX_LISTED)
+            .then_some([1.0; 2])
     }
 
     /// Takes in a line for which it has [`Self::merging_factors`].
     pub fn absorb(&mut self, other: &Feature) {
         if let ([own], [next]) = (&mut self.feature.ramps[..], &other.ramps[..]) {
             let old_width = own.one - own.zero;
-            (own.zero, own.one) = if own.one == next.zero { (own.zero, next.one) } else { (next.zero, own.one) };
+            (own.zero, own.one) =
+                if own.one == next.zero { (own.zero, next.one) } else { (next.zero, own.one) };
             self.stretch *= (own.one - own.zero) / old_width;
-        } else if let (Test::In(codes), Some((_, more))) = (&mut self.feature.conditions[0].test, levels(other)) {
+        } else if let (Test::In(codes), Some((_, more))) =
+            (&mut self.feature.conditions[0].test, levels(other))
+        {
             codes.extend(more);
             codes.sort_unstable();
         }

@@ -14,9 +14,9 @@ use self::exchange::{Pool, exchange};
 use self::lines::{Line, Variables};
 use super::Fit;
 use super::found::Round;
+use super::full::{Full, gram};
 use crate::feature::{Constraints, Interactions};
 use crate::game::Context;
-use super::full::{Full, gram};
 use crate::glm::symmetric::{self, Cholesky, Matrix};
 use crate::glm::{Glm, Newton, Predictor, Sums, Term};
 use crate::kernels::dense;
@@ -35,22 +35,32 @@ const NEWTON_STEPS: usize = 4;
 /// Its loss has the full model's predictions for targets.
 pub fn page<'a>(fit: Fit<'a>, full: &Full) -> Result<Glm<'a>> {
     let tuning = fit.tuning();
-    let mut null = fit.null_model_of(full.loss().imitating(&full.scored), fit.context.data.offsets.as_deref());
+    let mut null =
+        fit.null_model_of(full.loss().imitating(&full.scored), fit.context.data.offsets.as_deref());
     (null.alpha, null.ridge, null.newton) = (full.alpha(tuning.line_price), 1.0, Newton::Close);
     let limits = Limits {
         cap: fit.cap(),
-        least_saving: if fit.settings.max_rules.is_some() { tuning.least_line } else { tuning.least_line / 20.0 },
+        least_saving: if fit.settings.max_rules.is_some() {
+            tuning.least_line
+        } else {
+            tuning.least_line / 20.0
+        },
     };
     let mut best = shortened(full, &null, limits)?;
 
     // On a full page, a joint term may do a curve's work too if it is worded well.
     let constraints = &joined_as_in(full);
     let rewording = Fit { context: Context { constraints, ..fit.context }, ..fit };
-    let has_joint = matches!(&constraints.interactions, Interactions::Within(sets) if !sets.is_empty());
+    let has_joint =
+        matches!(&constraints.interactions, Interactions::Within(sets) if !sets.is_empty());
     let mut misses = 0;
     for number in 0..ROUNDS {
         let has_room = best.n_used() < limits.cap;
-        if (has_room && number == 0) || !has_joint || misses > 1 || fit.context.watch.stop().is_some() {
+        if (has_room && number == 0)
+            || !has_joint
+            || misses > 1
+            || fit.context.watch.stop().is_some()
+        {
             break;
         }
         let mut longer = full.of_page(rewording, &null, &best);
@@ -69,8 +79,13 @@ pub fn page<'a>(fit: Fit<'a>, full: &Full) -> Result<Glm<'a>> {
 /// The fit's constraints, under which only those columns may meet that a found term joins.
 fn joined_as_in(full: &Full) -> Constraints {
     let constraints = full.fit.context.constraints;
-    let terms = full.outputs.iter().flat_map(|output| &output.terms).filter(|term| term.required_at.is_none());
-    let mut sets: Vec<Vec<usize>> = terms.map(|term| constraints.owners_of(term.predictor.feature.columns())).collect();
+    let terms = full
+        .outputs
+        .iter()
+        .flat_map(|output| &output.terms)
+        .filter(|term| term.required_at.is_none());
+    let mut sets: Vec<Vec<usize>> =
+        terms.map(|term| constraints.owners_of(term.predictor.feature.columns())).collect();
     sets.retain(|set| set.len() > 1);
     sets.sort_unstable();
     sets.dedup();
@@ -87,14 +102,21 @@ fn shortened<'a>(full: &Full, null: &Glm<'a>, limits: Limits) -> Result<Glm<'a>>
     });
     let kept = cut::cut(&mut lines, &mut outputs, limits);
 
-    let weights = |line: usize| outputs.iter().map(|own| lines[line].stretch * own.of(line)).collect();
-    let kept: Vec<(&Line, Vec<f64>)> = kept.into_iter().map(|line| (&lines[line], weights(line))).collect();
+    let weights =
+        |line: usize| outputs.iter().map(|own| lines[line].stretch * own.of(line)).collect();
+    let kept: Vec<(&Line, Vec<f64>)> =
+        kept.into_iter().map(|line| (&lines[line], weights(line))).collect();
     refitted(full, null, &kept, outputs.iter().map(Weights::intercept))
 }
 
 /// `longer` has a page's lines, of which each output holds `n_held`, and then candidates. `None`
 /// if no exchange helps.
-fn exchanged<'a>(longer: &Full, n_held: &[usize], null: &Glm<'a>, limits: Limits) -> Result<Option<Glm<'a>>> {
+fn exchanged<'a>(
+    longer: &Full,
+    n_held: &[usize],
+    null: &Glm<'a>,
+    limits: Limits,
+) -> Result<Option<Glm<'a>>> {
     let (lines, variables) = lines::of(longer);
     let sums = parallel::map(variables.len(), |output| {
         let own = &variables[output];
@@ -106,17 +128,23 @@ fn exchanged<'a>(longer: &Full, n_held: &[usize], null: &Glm<'a>, limits: Limits
         let level = linear[0] / gram[0][0];
         gram.iter_mut().zip(linear).for_each(|(row, own)| row.push(own));
         gram.push(vec![0.0; gram.len() + 1]);
-        (Pool::new(symmetric::complement(gram, 1), own.lines.clone(), n_held[output]), (level, means))
+        (
+            Pool::new(symmetric::complement(gram, 1), own.lines.clone(), n_held[output]),
+            (level, means),
+        )
     });
     let (mut pools, centres): (Vec<Pool>, Vec<(f64, Vec<f64>)>) = sums.into_iter().unzip();
     if !exchange(&lines, &mut pools, limits.cap, limits.least_saving, LENGTH_PRICE) {
         return Ok(None);
     }
-    let mut kept: Vec<(&Line, Vec<f64>)> = lines.iter().map(|line| (line, vec![0.0; pools.len()])).collect();
+    let mut kept: Vec<(&Line, Vec<f64>)> =
+        lines.iter().map(|line| (line, vec![0.0; pools.len()])).collect();
     for (output, pool) in pools.iter().enumerate() {
         pool.held().for_each(|(at, weight)| kept[variables[output].lines[at]].1[output] = weight);
     }
-    kept.retain(|(line, weights)| line.required_at.is_some() || weights.iter().any(|&weight| weight != 0.0));
+    kept.retain(|(line, weights)| {
+        line.required_at.is_some() || weights.iter().any(|&weight| weight != 0.0)
+    });
     let intercept = |(pool, (level, means)): (&Pool, &(f64, Vec<f64>))| {
         level - pool.held().map(|(at, weight)| weight * means[at]).sum::<f64>()
     };
@@ -133,7 +161,12 @@ fn refitted<'a>(
     full.fit.reserve_predictors(lines.len())?;
     let terms = parallel::map(lines.len(), |at| term(full, lines[at].0, lines[at].1.clone()));
     let terms: Vec<Option<Term>> = terms.into_iter().collect::<Result<_>>()?;
-    let intercepts = full.null.intercept().iter().zip(intercepts).map(|(start, own)| start + own);
+    let intercepts = full
+        .null
+        .intercept()
+        .iter()
+        .zip(intercepts)
+        .map(|(start, own)| if full.fit.context.bias { start + own } else { 0.0 });
     let mut glm = null.clone();
     glm.set_terms(terms.into_iter().flatten().collect(), intercepts.collect());
     glm.solve(full.small_gain() * full.dispersion / glm.objective(), NEWTON_STEPS);
@@ -147,15 +180,17 @@ fn curvature(full: &Full, output: usize, variables: &Variables) -> Matrix {
     // A sure row has no curvature, yet a page that loses a line can still get it wrong.
     let mut curvatures = full.loss().curvatures(&full.scored, output);
     let at_null = full.null_sums().row_curvatures(output);
-    curvatures.iter_mut().zip(at_null).for_each(|(own, null)| *own += tuning.sure_curvature as f32 * null);
+    curvatures
+        .iter_mut()
+        .zip(at_null)
+        .for_each(|(own, null)| *own += tuning.sure_curvature as f32 * null);
     let slopes = full.slopes_with(output, curvatures, 0);
     let terms: Vec<&Predictor> = variables.terms.iter().map(|term| &**term).collect();
     let mut gram = full.gram(gram::of_curves(&full.curves, &slopes), &slopes, &terms);
 
     // Each column is also held to its own curve, so that like columns do not stand in for each other.
-    let curves = (0..full.curves.curves.len()).map(|curve| full.curves.range(curve));
-    let (sums, size) = (gram[0].clone(), gram.len());
-    for range in curves.chain((full.curves.size()..size).map(|term| term..term + 1)) {
+    let sums = gram[0].clone();
+    for range in (0..full.curves.curves.len()).map(|curve| full.curves.range(curve)) {
         for a in range.clone() {
             let own = &mut gram[a][range.clone()];
             own.iter_mut().for_each(|entry| *entry *= 1.0 + tuning.own_curve);
@@ -171,14 +206,24 @@ fn curvature(full: &Full, output: usize, variables: &Variables) -> Matrix {
 
 fn term(full: &Full, line: &Line, mut weights: Vec<f64>) -> Result<Option<Term>> {
     let context = full.fit.context;
-    let made = || Predictor::new(line.feature.clone(), &context.data.table, full.loss().masses(), context.bias);
+    let made = || {
+        Predictor::new(
+            line.feature.clone(),
+            &context.data.table,
+            full.loss().masses(),
+            context.bias,
+        )
+    };
     let predictor = if line.values.is_some() { line.values.clone() } else { made()?.map(Arc::new) };
     if weights.len() > 1 {
         // Only differences between rivals matter, and most of them should have no weight.
         let median = *weights.clone().select_nth_unstable_by(weights.len() / 2, f64::total_cmp).1;
         weights.iter_mut().for_each(|weight| *weight -= median);
     }
-    weights.iter_mut().filter(|weight| !line.signs.allow(**weight)).for_each(|weight| *weight = 0.0);
+    weights
+        .iter_mut()
+        .filter(|weight| !line.signs.allow(**weight))
+        .for_each(|weight| *weight = 0.0);
     let (signs, required_at) = (line.signs, line.required_at);
     Ok(predictor.map(|predictor| Term { predictor, weights, signs, required_at }))
 }

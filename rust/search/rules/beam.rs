@@ -11,9 +11,9 @@ use super::screen::screened;
 use super::splits::{Factor, Scan, Split};
 use crate::data::{Bins, Bitset, Codes, GradedCell, Histogram, Packed, RuleCell};
 use crate::feature::{Feature, Ramp};
-use crate::search::{Found, Pricing, Query, WIDE};
 use crate::kernels::masked;
 use crate::runtime::parallel;
+use crate::search::{Found, Pricing, Query, WIDE};
 
 /// Rules of each length that are extended, by a quick search and by a thorough one.
 const WIDTH: usize = 3;
@@ -79,14 +79,17 @@ impl<'a> Beam<'a> {
     /// The features that lack one factor of `feature`, and for each of those and for `feature`
     /// itself the best with one more.
     pub fn revise(&self, feature: &Feature) -> Vec<Feature> {
-        let is_ours = if self.space.spans.is_empty() { feature.is_rule() } else { feature.is_bounded() };
+        let is_ours =
+            if self.space.spans.is_empty() { feature.is_rule() } else { feature.is_bounded() };
         let has_room = |stem: &Feature| is_ours && stem.degree() < self.space.degree;
         let stems = feature.parents().chain([feature.clone()]).filter(has_room);
         let mut forms = Vec::new();
         for stem in stems.map(|stem| self.node(stem)) {
             let splits = self.ranked_splits(std::slice::from_ref(&stem), REPLACEMENTS);
-            let children = splits.iter().map(|(_, split)| (self.child(&stem, split).0.feature, split));
-            let mut allowed = children.filter(|(child, split)| self.query.allows(child, split.totals.gradient));
+            let children =
+                splits.iter().map(|(_, split)| (self.child(&stem, split).0.feature, split));
+            let mut allowed =
+                children.filter(|(child, split)| self.query.allows(child, split.totals.gradient));
             forms.extend(allowed.find(|(child, _)| child != feature).map(|(child, _)| child));
             forms.extend(Some(stem.feature).filter(|stem| !stem.is_bias() && stem != feature));
         }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use crate::data::{Bitset, Table, Totals};
 use crate::feature::{Condition, Feature, Ramp};
-use crate::search::Query;
 use crate::kernels::ramp;
 use crate::runtime::rng;
+use crate::search::Query;
 
 #[derive(Clone)]
 pub struct Node {

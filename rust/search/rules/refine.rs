@@ -4,8 +4,8 @@ use super::shape::Shape;
 use super::splits::{Factor, Split};
 use crate::data::{BinnedColumn, Bitset, Totals};
 use crate::feature::Test;
-use crate::search::Query;
 use crate::kernels::masked;
+use crate::search::Query;
 
 /// Bins end on round numbers, and noise always favours some other place a little. A finer cut
 /// must beat the round one by this factor.
