@@ -188,15 +188,15 @@ def test_a_constrained_boolean_is_a_factor_of_a_linear_model():
 @pytest.mark.parametrize("generator", [Rules(), Ramps()], ids=str)
 def test_columns_share_a_rule_only_where_they_may(task, generator):
     table = pd.DataFrame(np.random.default_rng(0).integers(0, 4, (500, 4)), columns=list("abcd"))
-    score = np.where((table.a > 0) & (table.b > 0) & (table.c > 0), 1.0, -1.0)
+    # No sum of single rules parts these classes.
+    score = np.where((table.a > 0) ^ (table.b > 1) ^ (table.c > 1), 1.0, -1.0)
 
     def together(constraint):
         model = task.fit(table, score, generator=generator, interaction_cst=constraint, max_rules=6)
         return {"".join(table.columns[rule.columns]) for rule in model.rules_}
 
     assert "abc" in together(None)
-    # Three single rules part the classes too, and only a number needs pairs.
-    assert max(map(len, together("pairwise"))) == (2 if task.kind is PRLRegressor else 1)
+    assert max(map(len, together("pairwise"))) == 2
     assert max(map(len, together("no_interactions"))) == 1
     assert together([["a", "b"], [1, 2]]) <= {"a", "b", "c", "d", "ab", "bc"}
     # The columns in no set form one more.

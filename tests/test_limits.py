@@ -22,12 +22,13 @@ X, wide = rng.random((100_000, 3)), rng.random((50_000, 1000), dtype=np.float32)
 y, ranks = np.arange(100_000), rng.random((10_000, 30)).argsort() + 1
 very_wide = sparse.random_array((5000, 3_000_000), density=1e-4, rng=rng, format="csr")
 many = PRLClassifier(max_epochs=1).fit(X[:1000], y[:1000] % 500)
+blind = {"search": "random", "budget": 3000, "alpha": 0.01}
 calls = {
     "classes": lambda: PRLClassifier().fit(X, y % 500),
     "folds": lambda: PRLClassifier(max_rules=None).fit(X, y % 50),
     "matrix": lambda: PRLClassifier(margin="hard", budget=10**5).fit(X, y % 2),
     "draws": lambda: PRLClassifier(search="random", budget=10**7).fit(X, y % 2),
-    "monomials": lambda: PRLClassifier(Polynomial(9), search="random", budget=3000).fit(X, y % 2),
+    "monomials": lambda: PRLClassifier(Polynomial(9), **blind).fit(X, y % 2),
     "bins": lambda: PRLClassifier().fit(wide, y[:50_000] % 2),
     "sparse bins": lambda: PRLClassifier().fit(very_wide, y[:5000] % 2),
     "factors": lambda: PRLClassifier(Linear()).fit(wide, y[:50_000] % 2),

@@ -18,7 +18,7 @@ const PATIENCE: usize = 2;
 const RANDOM_PATIENCE: usize = 6;
 /// A model with more terms than this is no short truth, and gets no second look.
 const FEW_TERMS: usize = 16;
-/// The fee never falls below this share of the full one, at which any feature would pay it.
+/// Below this share of the full fee any feature would pay, so a round that adds none is a miss too.
 const LEAST_FEE: f64 = 0.03;
 
 /// The models at the best fee.
@@ -152,24 +152,25 @@ impl<'a> Growth<'a, '_> {
         let (fit, stage) = (self.fit, self.stage());
         let n_terms = |stage: &Stage| -> usize { stage.models.iter().map(Full::n_terms).sum() };
         self.proven.get_or_insert_with(|| stage.clone());
-        match &self.best {
-            Some(best) if best.held_out.mean() <= stage.held_out.mean() => {
-                self.misses += usize::from(n_terms(&stage) >= n_terms(best) + stage.models.len());
-            }
-            _ => (self.best, self.misses) = (Some(stage), 0),
+        let has_helped =
+            self.best.as_ref().is_none_or(|best| stage.held_out.mean() < best.held_out.mean());
+        if has_helped {
+            (self.best, self.misses) = (Some(stage), 0);
+        } else if let Some(best) = &self.best {
+            let has_grown = n_terms(&stage) >= n_terms(best) + stage.models.len();
+            self.misses += usize::from(has_grown || stage.fee < LEAST_FEE * fit.full_fee());
         }
-        let has_room =
-            self.tracks[0].full.outputs.iter().any(|output| output.terms.len() < fit.budget.terms);
-        // A term far weaker than the page's average line changes nothing on it.
-        let least_fee = (LEAST_FEE * fit.full_fee())
-            .max(fit.tuning().page_share * self.tracks[0].full.at_stake() / fit.cap() as f64);
+        let (full, next_fee) = (&self.tracks[0].full, fit.tuning().fee_decay * self.round.fee);
+        let has_room = full.outputs.iter().any(|output| output.terms.len() < fit.budget.terms);
         let has_signal = fit.shapes.is_none()
             || self.proven.as_ref().is_some_and(|own| own.models[0].has_features());
+        // A term far weaker than the page's average line changes nothing on it.
+        let could_show = next_fee > fit.tuning().page_share * full.at_stake() / fit.cap() as f64;
         !self.folds.is_empty()
             && has_signal
             && has_room
             && self.misses <= self.patience()
-            && fit.tuning().fee_decay * self.round.fee > least_fee
+            && could_show
     }
 }
 

@@ -57,7 +57,7 @@ tuning! {
     /// The degrees of freedom with which each variance is drawn towards those of the other columns.
     pooling: f64 = 1.0,
     /// The log-likelihood by which the curves, or the small terms, must lead. Noise seldom does.
-    least_evidence: f64 = 2.0,
+    least_evidence: f64 = 2.5,
     /// The fewest cases of a level that gets a piece. Fewer would be an outlier, and a person.
     level_cases: f64 = 5.0,
     /// With fewer cases than this nothing can be proven or held out.

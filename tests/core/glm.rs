@@ -3,7 +3,7 @@
 
 use prl_rs::data::{Preference, Table, Targets};
 use prl_rs::feature::{Feature, Signs, Test};
-use prl_rs::glm::{Glm, Limits, Predictor, RowSums, Sketch, Sums};
+use prl_rs::glm::{Glm, Predictor, RowSums, Sketch, Sums};
 use prl_rs::loss::LossSetting;
 use prl_rs::runtime::rng;
 use prl_rs::runtime::watch::Watch;
@@ -153,7 +153,7 @@ fn pruning_removes_the_term_that_a_refit_misses_least() {
                 rise / glm.terms()[index].predictor.price
             };
             let costs: Vec<f64> = (0..held.len()).map(cost).collect();
-            glm.prune(Limits::cap(held.len() - 1));
+            glm.prune(held.len() - 1);
             let guessed = glm.objective();
             let is_gone = |feature: &Feature| {
                 glm.terms().iter().all(|term| term.predictor.feature != *feature)
@@ -162,27 +162,6 @@ fn pruning_removes_the_term_that_a_refit_misses_least() {
             assert!(costs[removed] <= 1.1 * costs.iter().copied().fold(1.0, f64::min) + 1e-5);
             glm.solve(0.0, 200);
             assert!(guessed - glm.objective() < 1e-3);
-        }
-    }
-}
-
-#[test]
-fn a_terms_own_part_is_unrelated_to_every_other_term() {
-    let (table, watch) = (mixed_table(500, 0), Watch::new(None));
-    let glm = solved(&table, 0, features(), &watch);
-    let curvatures = glm.sums().row_curvatures(0);
-    let parts = glm.own_parts(0);
-    assert_eq!(parts.len(), glm.n_used());
-    for part in &parts {
-        let values = part.values(&glm);
-        let weighted = |row: usize| f64::from(curvatures[row]) * values[row];
-        let square: f64 = table.rows().map(|row| weighted(row) * values[row]).sum();
-        assert!(table.rows().map(weighted).sum::<f64>().abs() < 1e-6);
-        for other in parts.iter().map(|other| other.term) {
-            let mut line = vec![0.0; 500];
-            glm.terms()[other].predictor.add_to(&mut line, 1.0);
-            let product: f64 = table.rows().map(|row| weighted(row) * line[row]).sum();
-            assert!((product / square - f64::from(other == part.term)).abs() < 0.02);
         }
     }
 }

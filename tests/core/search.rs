@@ -54,7 +54,6 @@ impl Problem {
             round: 0,
             in_use: &[],
             constraints,
-            from_every_column: false,
             thorough: true,
             bounds_only: false,
             watch: &Watch::new(None),
@@ -155,22 +154,4 @@ fn a_ramp_has_the_score_of_its_values() {
         }
     }
     assert!(n_checked > 20);
-}
-
-#[test]
-fn a_recut_rule_has_the_best_threshold() {
-    for seed in 0..20 {
-        let problem = Problem::new(seed);
-        let spaces = [Space::Rules { degree: 1, relations: THRESHOLDS }];
-        let constraints = Constraints::default();
-        let generator = Mixture::new(&spaces, &problem.data, &constraints, 64, true).unwrap();
-        let at_most = |cut| rule(0, Test::at_most(cut));
-        let gain = |feature: &Feature| problem.totals(feature).gradient;
-        let values = problem.data.column(0);
-        let highest = values.iter().copied().fold(f64::MIN, f64::max);
-        let cuts = values.iter().filter(|&&cut| cut < highest);
-        let best = cuts.map(|&cut| gain(&at_most(cut))).fold(f64::MIN, f64::max);
-        let recut = generator.recut(&at_most(0.0), &problem.gradients, 1e-9);
-        assert!((gain(&recut.unwrap_or(at_most(0.0))) - best).abs() < 1e-6);
-    }
 }

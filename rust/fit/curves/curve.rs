@@ -46,7 +46,7 @@ impl Curve {
         // A shadow holds the special values of another column.
         let is_shadow = constraints.owners_of([column].into_iter()) != [column];
         let (cells, kind) = (data.column(column), data.columns[column]);
-        let mut curve = if let ColumnKind::Categories(count) = kind {
+        let curve = if let ColumnKind::Categories(count) = kind {
             Self::of_levels(fit, column, &cells, count, is_shadow)
         } else {
             // The rows are in an order that looks random, so the first ones are a sample.
@@ -58,18 +58,19 @@ impl Curve {
                 Self::of_steps(column, &values, budget.knots, median)
             }
         };
-        curve.has_missing = !is_shadow && {
-            let blanks = (0..cells.len()).filter(|&row| cells[row].is_nan());
-            blanks.map(|row| fit.noise.observations(row)).sum::<f64>() >= fit.level_cases()
-        };
-        if curve.has_missing {
-            let is_missing = Condition { column, test: Test::In(Vec::new()), missing: true };
-            curve.pieces.push(Feature::rule([is_missing]));
-        }
-        Some(curve)
+        let blanks = (0..cells.len()).filter(|&row| cells[row].is_nan() && !is_shadow);
+        let n_blanks: f64 = blanks.map(|row| fit.noise.observations(row)).sum();
+        Some(if n_blanks >= fit.level_cases() { curve.with_missing() } else { curve })
     }
 
-    fn of_steps(column: usize, values: &Values, count: usize, median: f64) -> Self {
+    pub(super) fn with_missing(mut self) -> Self {
+        let is_missing =
+            Condition { column: self.column, test: Test::In(Vec::new()), missing: true };
+        self.pieces.push(Feature::rule([is_missing]));
+        Self { has_missing: true, ..self }
+    }
+
+    pub(super) fn of_steps(column: usize, values: &Values, count: usize, median: f64) -> Self {
         let ends = values.band_ends(count);
         // The round number itself, since rows outside the sample lie between its values.
         let cut =
@@ -96,7 +97,7 @@ impl Curve {
         }
     }
 
-    fn of_ramps(column: usize, mut knots: Vec<f64>, median: f64) -> Self {
+    pub(super) fn of_ramps(column: usize, mut knots: Vec<f64>, median: f64) -> Self {
         knots.retain(|knot| knot.abs() < f64::MAX / 4.0);
         if knots.is_empty() {
             knots.push(0.0);
@@ -132,8 +133,12 @@ impl Curve {
             if is_shadow || levels.is_empty() { UNNAMED } else { levels.remove(0).into() };
         levels.retain(|&code| cases[code as usize] >= fit.level_cases());
         levels.truncate(fit.budget.levels);
+        Self::of_listed(column, count, base_value, &levels)
+    }
+
+    pub(super) fn of_listed(column: usize, count: u32, base_value: f64, levels: &[u32]) -> Self {
         let mut slots = vec![0; count as usize];
-        (1..).zip(&levels).for_each(|(slot, &code)| slots[code as usize] = slot);
+        (1..).zip(levels).for_each(|(slot, &code)| slots[code as usize] = slot);
         let level = |&code| {
             Feature::rule([Condition { column, test: Test::In(vec![code]), missing: false }])
         };

@@ -7,6 +7,8 @@ mod curve;
 mod knots;
 mod prior;
 mod screen;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 

@@ -53,14 +53,12 @@ pub fn page<'a>(fit: Fit<'a>, full: &Full) -> Result<Glm<'a>> {
     let rewording = Fit { context: Context { constraints, ..fit.context }, ..fit };
     let has_joint =
         matches!(&constraints.interactions, Interactions::Within(sets) if !sets.is_empty());
+    if !has_joint || best.n_used() < limits.cap {
+        return Ok(best);
+    }
     let mut misses = 0;
     for number in 0..ROUNDS {
-        let has_room = best.n_used() < limits.cap;
-        if (has_room && number == 0)
-            || !has_joint
-            || misses > 1
-            || fit.context.watch.stop().is_some()
-        {
+        if misses > 1 || fit.context.watch.stop().is_some() {
             break;
         }
         let mut longer = full.of_page(rewording, &null, &best);

@@ -2,12 +2,13 @@
 
 use prl_rs::data::Table;
 use prl_rs::feature::{Constraints, Test};
-use prl_rs::fit::{Learned, SmoothSettings, Splitting, Tuning};
+use prl_rs::fit::{Learned, SmoothSettings, Tuning};
 use prl_rs::game::Search;
 use prl_rs::learn::{Margin, Settings, learn};
 use prl_rs::loss::LossSetting;
 use prl_rs::runtime::watch::{Stop, Watch};
 use prl_rs::search::{Relations, Space};
+use prl_rs::validate::Splitting;
 
 use crate::common::{COLUMNS, draw_classes, mixed_table, rule, two_classes};
 

@@ -1,0 +1,55 @@
+//! Blocked factorisations against plain products.
+
+use prl_rs::glm::symmetric::{Cholesky, Matrix, complement, product, sweep, times};
+use prl_rs::runtime::rng;
+use rand::RngExt;
+
+/// Sizes around the blocks of rows, the vectors and the stairs.
+const SIZES: [usize; 9] = [1, 2, 3, 4, 5, 9, 17, 66, 131];
+
+fn definite(size: usize) -> Matrix {
+    let rng = &mut rng::stream(size as u64, 0);
+    let rows: Matrix =
+        (0..size).map(|_| (0..size + 3).map(|_| rng.random::<f64>() - 0.5).collect()).collect();
+    rows.iter().map(|row| times(&rows, row)).collect()
+}
+
+fn assert_near(found: &Matrix, expected: impl Fn(usize, usize) -> f64) {
+    for (a, row) in found.iter().enumerate() {
+        for (b, entry) in row.iter().enumerate() {
+            assert!((entry - expected(a, b)).abs() < 1e-8, "at {a}, {b} of {}", found.len());
+        }
+    }
+}
+
+#[test]
+fn the_inverse_its_blocks_and_a_solve_undo_the_matrix() {
+    for size in SIZES {
+        let matrix = definite(size);
+        let factor = Cholesky::new(matrix.clone());
+        let (inverse, first) = (factor.inverse(), size / 3);
+        let whole = inverse.whole();
+        assert_near(&product(&matrix, &whole), |a, b| f64::from(a == b));
+        assert_near(&inverse.block(first..size - first), |a, b| whole[first + a][first + b]);
+        assert!((inverse.diagonal(first) - whole[first][first]).abs() < 1e-8);
+        assert_near(&vec![factor.solve(&matrix[first])], |_, b| f64::from(b == first));
+    }
+}
+
+#[test]
+fn sweeps_give_the_complement_and_the_determinant_and_undo_themselves() {
+    for size in SIZES {
+        let (matrix, count) = (definite(size), size / 2);
+        let (mut swept, mut log_determinant) = (matrix.clone(), 0.0);
+        for pivot in 0..size {
+            if pivot == count {
+                assert_near(&complement(matrix.clone(), count), |a, b| swept[count + a][count + b]);
+            }
+            log_determinant += swept[pivot][pivot].ln();
+            sweep(&mut swept, pivot);
+        }
+        assert!((Cholesky::new(matrix.clone()).log_determinant() - log_determinant).abs() < 1e-8);
+        (0..size).for_each(|pivot| sweep(&mut swept, pivot));
+        assert_near(&swept, |a, b| matrix[a][b]);
+    }
+}
