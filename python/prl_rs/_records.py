@@ -363,7 +363,7 @@ class Refit(TypedDict):
 
 class SmoothMargin(TypedDict):
     kind: Literal["smooth"]
-    #: A name from rust/glm/loss/.
+    #: A name from rust/loss/.
     loss: str
     #: A quantile's level, or a Tweedie power.
     loss_parameter: float

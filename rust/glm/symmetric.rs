@@ -133,7 +133,7 @@ pub fn mirror_lower(matrix: &mut Matrix) {
 }
 
 /// Solves for one more variable, or for one fewer if it was swept already. On the swept variables
-/// the matrix holds minus their inverse, and on the others their Schur complement (Goodnight, 1979).
+/// the matrix holds minus their inverse, and on the others their Schur complement.
 pub fn sweep(matrix: &mut Matrix, pivot: usize) {
     let line = matrix[pivot].clone();
     for (row, &entry) in matrix.iter_mut().zip(&line) {

@@ -22,7 +22,7 @@ from prl_rs._warnings import warn
 class PRLClassifier(ClassifierMixin, LabelEstimator):
     """A short list of weighted rules that predicts a class.
 
-    By default it is a penalised logistic regression on rules that it finds itself. Most users set
+    By default it is a shrunken logistic regression on rules that it finds itself. Most users set
     only `max_rules` and what they know about the columns. The attributes are for reading: the model
     cannot be changed through them.
 
@@ -38,8 +38,8 @@ class PRLClassifier(ClassifierMixin, LabelEstimator):
     solver : "auto" or solver, default="auto"
         "auto" or an object from `prl_rs.solvers`, for the hard and soft margins.
     alpha : float or "auto", default="auto"
-        The smooth margin's price for a unit of weight, against the mean log loss. "auto" chooses it
-        by cross-validation.
+        The smooth margin's price for a unit of weight, against the mean log loss. "auto" lets the
+        data set the shrinkage, column by column.
     nu : float, default=0.1
         The soft margin's share, above 0 and at most 1.
     budget : int, default=500

@@ -1,4 +1,4 @@
-//! The variances of the curves' prior, which the marginal likelihood sets (MacKay, 1992).
+//! The variances of the curves' prior, which the marginal likelihood sets by MacKay's updates.
 
 use crate::fit::curves::{Curves, Kind};
 use crate::glm::symmetric::{Cholesky, Inverse, Matrix, product, times};
