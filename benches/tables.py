@@ -125,7 +125,7 @@ def fit(contender: Contender, table: Table, X: Any, rows: np.ndarray) -> tuple[A
 
 
 def trial(contender: Contender, table: Table, seed: int, n_rows: int | None = None) -> Figures:
-    """Held-out figures, in per cent where they are shares. `n_rows` cuts the training rows short."""
+    """Held-out figures, in per cent where they are shares. `n_rows` limits the training rows."""
     train, test = table.split(seed)
     train = train[:n_rows]
     X = contender.coding(table.X, train)

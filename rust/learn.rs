@@ -1,6 +1,6 @@
 //! From a table and settings to a finished model: picks the parts, and trains.
 
-use crate::data::{ColumnKind, Dataset, Labels, Table};
+use crate::data::{ColumnKind, Dataset, Labels, Rates, Table};
 use crate::feature::Constraints;
 use crate::fit::{self, Learned, SmoothSettings};
 use crate::game::{Context, MarginGame, Search, train};
@@ -66,6 +66,8 @@ pub fn learn(
         Margin::Smooth(smooth) => Some(smooth),
         Margin::Matrix { .. } => None,
     };
+    let rates = smooth.filter(|smooth| smooth.takes_rates()).and_then(|_| Rates::of(labels));
+    let labels = rates.as_ref().map_or(labels, |rates| rates.labels(labels));
     let spaces = &settings.spaces;
     let max_rows =
         smooth.map_or(usize::MAX, |smooth| smooth.searched_rows(table.n_rows(), labels.n_labels));
@@ -87,7 +89,7 @@ pub fn learn(
         watch,
     };
 
-    let learned = match &settings.margin {
+    let mut learned = match &settings.margin {
         Margin::Smooth(settings) => fit::learn(context, settings, spaces, table, labels)?,
         Margin::Matrix { solver, nu } => {
             let mut game = MarginGame::new(context, solver, *nu)?;
@@ -107,5 +109,9 @@ pub fn learn(
             }
         }
     };
+    if let (Some(rates), Some(validation)) = (&rates, &mut learned.validation) {
+        validation.loss *= rates.mean_exposure;
+        validation.null_loss *= rates.mean_exposure;
+    }
     Ok(Outcome { learned, unusable_columns: data.unusable_columns() })
 }

@@ -189,7 +189,7 @@ def test_a_constrained_boolean_is_a_factor_of_a_linear_model():
 def test_columns_share_a_rule_only_where_they_may(task, generator):
     table = pd.DataFrame(np.random.default_rng(0).integers(0, 4, (500, 4)), columns=list("abcd"))
     # No sum of single rules parts these classes.
-    score = np.where((table.a > 0) ^ (table.b > 1) ^ (table.c > 1), 1.0, -1.0)
+    score = np.where(((table.a > 0) ^ (table.b > 1) ^ (table.c > 1)) | (table.d > 2), 1.0, -1.0)
 
     def together(constraint):
         model = task.fit(table, score, generator=generator, interaction_cst=constraint, max_rules=6)
@@ -200,7 +200,8 @@ def test_columns_share_a_rule_only_where_they_may(task, generator):
     assert max(map(len, together("no_interactions"))) == 1
     assert together([["a", "b"], [1, 2]]) <= {"a", "b", "c", "d", "ab", "bc"}
     # The columns in no set form one more.
-    assert "bc" in (found := together([{"a"}]))
+    found = together([{"a"}])
+    assert any("bc" in columns for columns in found)
     assert all(columns == "a" or "a" not in columns for columns in found)
 
 

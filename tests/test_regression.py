@@ -369,11 +369,11 @@ def test_the_mean_of_the_folds_is_not_corrected_toward_an_outlier():
     assert model.score(new, truth(new)) > 0.95
 
 
-def test_without_a_cap_a_long_table_keeps_the_slow_path(data_folder):
+def test_without_a_cap_a_long_table_gets_many_small_terms(data_folder):
     X = pd.read_csv(data_folder / "regression/california_housing.csv.gz", na_values="?")
     y = X.pop("median_house_value")
     X, X_test, y, y_test = train_test_split(X, y, test_size=0.15, random_state=0)
-    # The quick path of a capped fit reaches 0.81.
+    # A capped fit stays below 0.81.
     assert PRLRegressor(max_rules=None).fit(X, y).score(X_test, y_test) > 0.825
 
 
@@ -400,14 +400,14 @@ def test_a_small_group_with_a_large_effect_keeps_its_term():
     assert np.allclose(model.predict(X[:12]) - 3 * X[:12, 0], 40, atol=1.5)
 
 
-def test_a_rule_for_rare_events_is_confirmed_on_all_folds():
+def test_one_true_rule_for_rare_events_is_the_model():
     rng = np.random.default_rng(27)
     X = rng.random((5000, 8))
     model = PRLRegressor(loss="poisson").fit(X, rng.poisson(np.where(X[:, 0] > 0.7, 0.18, 0.1)))
     assert [rule.columns for rule in model.rules_] == [[0]]
 
 
-def test_a_rule_that_every_fold_keeps_is_in_the_model(data_folder):
+def test_a_strong_column_has_a_term_beside_the_required_ones(data_folder):
     policies = pd.read_csv(data_folder / "counts" / "belgian_mtpl.csv.gz").drop(columns="sex")
     claims, years = policies.pop("nclaims"), policies.pop("exposure")
     X, _, y, _, held, _ = train_test_split(

@@ -173,3 +173,49 @@ fn sortable_bits(x: f64) -> u64 {
     let bits = (x + 0.0).to_bits();
     if x < 0.0 { !bits } else { bits | 1 << 63 }
 }
+
+/// Counts with the logarithm of an exposure as their offset, as rates weighted by that exposure.
+/// Their Poisson loss is the same, and a fit then cannot tell which way it was given them.
+pub struct Rates {
+    values: Vec<f64>,
+    weights: Vec<f64>,
+    /// For each unit of the counts' own weights.
+    pub mean_exposure: f64,
+}
+
+impl Rates {
+    /// `None` without an offset, or with one that no weight could hold.
+    pub fn of(labels: Labels) -> Option<Self> {
+        const WIDEST: f64 = 100.0;
+        let (Answers::Numbers(counts), Some(offsets)) = (labels.answers, labels.offsets) else {
+            return None;
+        };
+        let rows = || offsets.iter().zip(labels.weights);
+        rows().all(|(offset, &weight)| weight == 0.0 || offset.abs() < WIDEST).then_some(())?;
+        let exposures: Vec<f64> =
+            rows().map(|(offset, &weight)| if weight > 0.0 { offset.exp() } else { 1.0 }).collect();
+        let weights: Vec<f64> = exposures.iter().zip(labels.weights).map(|(a, b)| a * b).collect();
+        Some(Self {
+            values: counts
+                .iter()
+                .zip(&exposures)
+                .map(|(count, exposure)| count / exposure)
+                .collect(),
+            mean_exposure: weights.iter().sum::<f64>() / labels.weights.iter().sum::<f64>(),
+            weights,
+        })
+    }
+
+    /// In the place of the `counts` that they were made of. Weights that count cases still do.
+    pub fn labels<'a>(&'a self, counts: Labels<'a>) -> Labels<'a> {
+        let rates = Labels {
+            answers: Answers::Numbers(&self.values),
+            weights: &self.weights,
+            offsets: None,
+            ..counts
+        };
+        let are_plain = counts.weight_kind == WeightKind::Auto
+            && counts.weights.iter().all(|&weight| weight == 1.0);
+        if are_plain { Labels { sample_weights: &self.weights, ..rates } } else { rates }
+    }
+}

@@ -19,7 +19,7 @@ pub use bitset::Bitset;
 pub use cases::Case;
 pub(crate) use cases::cases;
 pub use dataset::{ColumnKind, Dataset, UNNAMED};
-pub use labels::{Answers, Labels, Preference, WeightKind};
+pub use labels::{Answers, Labels, Preference, Rates, WeightKind};
 pub(crate) use order::{Entry, sorted_rows};
 pub use table::{Dense, Sparse, Table};
 pub use targets::{Share, Targets};

@@ -116,7 +116,7 @@ fn cautious<'a>(fit: Fit<'a>, labels: Labels, folds: &[Fold]) -> Result<Grown<'a
     let empty = HeldOut::new(folds, rows);
     let is_confirmed =
         |grown: &Grown| held_out(folds, &grown.models).lead_over(&empty) > fit.tuning().least_lead;
-    let mut last = best.clone();
+    let (mut last, mut misses) = (best.clone(), 0);
     while last.models[0].has_features() && fit.context.watch.stop().is_none() {
         caution *= fit.tuning().caution_step;
         last = grown(fit, &starts, folds, caution)?;
@@ -126,7 +126,11 @@ fn cautious<'a>(fit: Fit<'a>, labels: Labels, folds: &[Fold]) -> Result<Grown<'a
         if lead > least_lead && fit.context.watch.stop().is_none() {
             best = last.clone();
         } else if is_confirmed(&best) {
-            break;
+            // Rows that depend on each other can seem to prove a false rule at several levels.
+            misses += 1;
+            if misses > usize::from(may_depend) {
+                break;
+            }
         }
     }
     Ok(if is_confirmed(&best) || fit.context.watch.stop().is_some() { best } else { last })
@@ -150,8 +154,7 @@ fn starts<'a>(fit: Fit<'a>, folds: &[Fold]) -> Result<Vec<Start<'a>>> {
     let data = fit.context.data;
     let curves_of = |columns: &[usize]| {
         let curves = parallel::map(columns.len(), |at| Curve::new(fit, columns[at]));
-        Curves::new(data, fit.noise.exposures(), curves.into_iter().flatten().collect())
-            .map(Arc::new)
+        Curves::new(data, fit.noise.masses(), curves.into_iter().flatten().collect()).map(Arc::new)
     };
     let shared = match fit.shapes {
         None => Some(Arc::new(Curves::none())),

@@ -7,7 +7,7 @@ use super::Fit;
 use super::bare::or_without_curves;
 use super::found::Round;
 use super::full::Full;
-use crate::game::{Game, Search, Status, train};
+use crate::game::{Game, Status, train};
 use crate::runtime::error::Result;
 use crate::runtime::parallel;
 use crate::runtime::watch::{Epoch, Stop};
@@ -15,7 +15,7 @@ use crate::validate::{Fold, HeldOut};
 
 /// Rounds without progress that end a stage. Blind draws need luck, and so get more.
 const PATIENCE: usize = 2;
-const RANDOM_PATIENCE: usize = 6;
+const RANDOM_PATIENCE: usize = 8;
 /// A model with more terms than this is no short truth, and gets no second look.
 const FEW_TERMS: usize = 16;
 /// Below this share of the full fee any feature would pay, so a round that adds none is a miss too.
@@ -78,12 +78,11 @@ impl<'a> Track<'a> {
         let strength = |loss: f64| 2.0 * loss / full.dispersion;
         let gain = strength(saved - self.record.0) - (fees - self.record.1);
         // Without a term to look near, the next search would be the same as this one.
-        let is_hopeless = fees == 0.0 && fit.context.search == Search::Guided;
+        let is_hopeless = fees == 0.0 && !fit.needs_luck;
         if gain > (fit.tuning().least_progress * full.at_stake()).max(round.fee / 4.0) {
             (self.stale, self.record) = (0, (saved, fees));
         } else {
-            let is_done =
-                is_hopeless || (full.n_terms() > FEW_TERMS && fit.context.search == Search::Guided);
+            let is_done = is_hopeless || (full.n_terms() > FEW_TERMS && !fit.needs_luck);
             self.stale = if is_done { patience } else { self.stale + 1 };
         }
     }
@@ -144,7 +143,7 @@ impl<'a> Growth<'a, '_> {
     }
 
     fn patience(&self) -> usize {
-        if self.fit.context.search == Search::Guided { PATIENCE } else { RANDOM_PATIENCE }
+        if self.fit.needs_luck { RANDOM_PATIENCE } else { PATIENCE }
     }
 
     /// Keeps the models if the held-out rows prefer them, and says if a lower fee is worth trying.

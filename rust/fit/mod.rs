@@ -30,7 +30,7 @@ use std::sync::Arc;
 use self::finish::Finished;
 use self::noise::Noise;
 use self::residuals::Residuals;
-use self::setup::{Fit, Shapes};
+use self::setup::Fit;
 use crate::data::{Labels, Table, Targets};
 use crate::feature::Feature;
 use crate::game::{Context, Status};
@@ -81,6 +81,14 @@ impl SmoothSettings {
         budget::searched_rows(&self.tuning, n_rows, n_labels, wants_all)
     }
 
+    /// Whether counts are fitted as [`crate::data::Rates`]. A given price is for each row, and rows
+    /// on other machines keep their offsets.
+    pub fn takes_rates(&self) -> bool {
+        self.loss.is_poisson()
+            && (self.alpha.is_none() || self.refit.is_some())
+            && self.shards.is_none()
+    }
+
     /// The bins of a numeric column in a search of so many rows.
     pub fn bins(&self, n_rows: usize) -> usize {
         budget::bins(&self.tuning, n_rows)
@@ -120,7 +128,7 @@ pub fn learn(
     labels: Labels,
 ) -> Result<Learned> {
     let noise = &Noise::new(context.data, labels, settings.loss);
-    let fit = Fit::new(context, settings, Shapes::of(spaces), noise)?;
+    let fit = Fit::new(context, settings, spaces, noise)?;
     let closing_seconds = fit.closing_seconds(table.n_rows())?;
     let watch = &context.watch.sooner(closing_seconds);
     let fit = fit.watched_by(watch);

@@ -21,7 +21,6 @@ pub struct Noise {
     /// For each row, the sum of the squares of its cases' shares of it.
     concentrations: Vec<f64>,
     masses: Vec<f64>,
-    exposures: Vec<f64>,
     /// The variance of a quantile's gradient, which a heap of equal targets would hide.
     of_quantile: Option<f64>,
     n_cases: f64,
@@ -61,20 +60,11 @@ impl Noise {
             }
             Targets::Numbers { .. } => labels.tabulated_events.map(|events| 1.0 / events),
         };
-        let mut exposures = masses.clone();
-        if let (Some(offsets), true) = (&data.offsets, loss.is_poisson()) {
-            let highest = offsets.iter().copied().fold(f64::MIN, f64::max);
-            exposures
-                .iter_mut()
-                .zip(offsets)
-                .for_each(|(mass, offset)| *mass *= (offset - highest).max(-50.0).exp());
-        }
         let of_quantile = loss.quantile_level().map(|level| level * (1.0 - level));
         Self {
             known,
             of_quantile,
             concentrations,
-            exposures,
             masses,
             n_cases,
             events: labels.tabulated_events,
@@ -111,9 +101,9 @@ impl Noise {
             .map_or(1.0 / self.concentrations[row], |events| events / self.masses.len() as f64)
     }
 
-    /// How much of the table each row is, whether its exposure came as a weight or as an offset.
-    pub fn exposures(&self) -> &[f64] {
-        &self.exposures
+    /// The mass of each row, as a share of all.
+    pub fn masses(&self) -> &[f64] {
+        &self.masses
     }
 
     /// Whether the errors have a known size, so that no single one can be an outlier.
@@ -148,7 +138,10 @@ impl Noise {
         let n_cells = data.equal_rows().filter(has_mass).count() as f64;
         let left = (n_cells - freedom).max(f64::EPSILON);
         let excess = (squares / curvature * n_cells / left / of_cases).max(1.0);
-        of_cases * excess.powf(left / (left + CONVINCING_FREEDOM))
+        // Cells that a column's own levels tell apart may differ for a reason, whether or not it is fitted.
+        let n_levels: f64 = data.columns.iter().map(|kind| f64::from(kind.n_categories())).sum();
+        let spare = left.min(n_cells - n_levels).max(0.0);
+        of_cases * excess.powf(spare / (spare + CONVINCING_FREEDOM))
     }
 }
 

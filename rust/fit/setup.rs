@@ -38,7 +38,7 @@ pub struct Shapes {
 
 impl Shapes {
     /// `None` unless one of `spaces` has every step and every set of categories.
-    pub fn of(spaces: &[Space]) -> Option<Self> {
+    fn of(spaces: &[Space]) -> Option<Self> {
         let own = |space: &Space| match *space {
             Space::Rules { degree, relations } if relations.free => {
                 Some(Self { style: Style::Steps, degree })
@@ -60,6 +60,8 @@ pub struct Fit<'a> {
     /// That of the settings, in the units of the targets.
     pub loss: LossSetting,
     pub shapes: Option<Shapes>,
+    /// Whether features are drawn, so that a round without a find says little.
+    pub needs_luck: bool,
     pub budget: Budget,
     pub noise: &'a Noise,
     /// How much the data can tell; see [`crate::data::Dataset::effective_cases`].
@@ -72,7 +74,7 @@ impl<'a> Fit<'a> {
     pub fn new(
         context: Context<'a>,
         settings: &'a SmoothSettings,
-        shapes: Option<Shapes>,
+        spaces: &[Space],
         noise: &'a Noise,
     ) -> Result<Self> {
         let (data, n_cases) = (context.data, context.data.effective_cases());
@@ -84,9 +86,20 @@ impl<'a> Fit<'a> {
             n_outputs,
             settings.max_rules,
         );
-        let loss = settings.loss;
-        let fit =
-            Self { context, settings, loss, shapes, budget, noise, n_cases, null_dispersion: 1.0 };
+        let (loss, shapes) = (settings.loss, Shapes::of(spaces));
+        let is_drawn = |space: &Space| matches!(space, Space::Fourier { .. } | Space::External(_));
+        let needs_luck = context.search == Search::Random || spaces.iter().any(is_drawn);
+        let fit = Self {
+            context,
+            settings,
+            loss,
+            shapes,
+            needs_luck,
+            budget,
+            noise,
+            n_cases,
+            null_dispersion: 1.0,
+        };
         let Targets::Numbers { values, masses } = data.targets.clone().normalised() else {
             return Ok(fit);
         };

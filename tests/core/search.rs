@@ -6,7 +6,7 @@ use prl_rs::runtime::rng;
 use prl_rs::runtime::watch::Watch;
 use prl_rs::search::{Found, Generator, Mixture, Pricing, Query, Relations, Space};
 
-use crate::common::{integers, rule, table_of, two_classes};
+use crate::common::{integers, table_of, two_classes};
 
 const THRESHOLDS: Relations =
     Relations { at_most: true, at_least: true, equal: false, free: false };

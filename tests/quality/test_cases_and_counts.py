@@ -87,7 +87,10 @@ def patients(rng, n, visits, effect):
 @pytest.mark.parametrize("seed", range(4))
 def test_visits_of_few_patients_do_no_worse_than_a_constant(seed, effect):
     rng = np.random.default_rng(seed)
-    (X, y, patient), (new, new_y, _) = patients(rng, 150, 12, effect), patients(rng, 5000, 1, effect)
+    (X, y, patient), (new, new_y, _) = (
+        patients(rng, 150, 12, effect),
+        patients(rng, 5000, 1, effect),
+    )
     model = PRLClassifier().fit(X, y, groups=patient)
     constant = log_loss(new_y, np.full(len(new_y), y.mean()))
     assert log_loss(new_y, model.predict_proba(new)) < constant + 0.003

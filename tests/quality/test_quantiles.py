@@ -26,7 +26,11 @@ def test_a_quantile_of_few_values_keeps_its_promises(kind, level, seed):
     rng, n = np.random.default_rng(seed), 3000
     X = rng.normal(size=(3 * n, 5))
     score = 0.6 * X[:, 0] + 0.3 * X[:, 1]
-    y = rng.poisson(np.exp(score - 1)) if kind == "counts" else 1.0 * (rng.random(3 * n) < expit(score - 2))
+    y = (
+        rng.poisson(np.exp(score - 1))
+        if kind == "counts"
+        else 1.0 * (rng.random(3 * n) < expit(score - 2))
+    )
     predicted = PRLRegressor(loss="quantile", quantile=level).fit(X[:n], y[:n]).predict(X)
     constant = np.full(2 * n, np.quantile(y[:n], level))
     losses = [mean_pinball_loss(y[n:], guess, alpha=level) for guess in (predicted[n:], constant)]

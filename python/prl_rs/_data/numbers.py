@@ -96,6 +96,7 @@ class Numbers:
     weights: Floats
     chosen_loss: Loss
     units: Units
+    has_bias: bool = True
 
     @classmethod
     def read(cls, y: Any, sample_weight: Any, loss: Loss, bias: bool, n_rows: int) -> "Numbers":
@@ -108,7 +109,7 @@ class Numbers:
         else:
             centre = weighted_quantile(values[kept], weights[kept], loss.quantile or 0.5)
             units = Units.around(centre if bias else 0.0, values[kept])
-        return cls(values, weights, loss, units)
+        return cls(values, weights, loss, units, bias)
 
     @property
     def classes(self) -> Array:
@@ -134,8 +135,18 @@ class Numbers:
         labels: _records.NumberLabels
         if self.chosen_loss.has_log_link:
             events = self._tabulated_events(has_offset=offsets is not None)
-            return {"kind": "numbers", "values": self.units.ratio(values), "events": events, **facts}
-        labels = {"kind": "numbers", "values": self.units.difference(values), "events": None, **facts}
+            return {
+                "kind": "numbers",
+                "values": self.units.ratio(values),
+                "events": events,
+                **facts,
+            }
+        labels = {
+            "kind": "numbers",
+            "values": self.units.difference(values),
+            "events": None,
+            **facts,
+        }
         labels["offsets"] = None if offsets is None else self.units.difference(self._kept(offsets))
         return labels
 
@@ -149,12 +160,8 @@ class Numbers:
         for rule in restored["rules"]:
             rule["weights"] = [stretch * weight for weight in rule["weights"]]
             rule["target_mean"] = centre + size * (rule["target_mean"] or 0.0)
-        if self.loss == "quantile":
-            (base,) = restored["intercept"] = [self._met_exactly(*restored["intercept"])]
-            for rule in restored["rules"]:
-                (weight,) = rule["weights"]
-                met = self._met_exactly(base + weight)
-                rule["weights"] = [weight if met in (base, base + weight) else met - base]
+        if self.loss == "quantile" and self.has_bias:
+            self._meet_targets(restored)
         if losses := found["validation"]:
             unit = size**self.chosen_loss.dimension
             restored["validation"] = {
@@ -175,8 +182,16 @@ class Numbers:
         are_whole = are_many and np.allclose(events, events.round(), rtol=1e-9, atol=0)
         return float(events.sum()) if are_whole else None
 
+    def _meet_targets(self, found: _records.Fit) -> None:
+        """A quantile that rounding left just below a target would miss all rows that have it."""
+        raised = found["intercept"][0] + _NEAR / 5 * self.units.size
+        (base,) = found["intercept"] = [self._met_exactly(raised)]
+        for rule in found["rules"]:
+            (weight,) = rule["weights"]
+            if abs(weight) > _NEAR * self.units.size:
+                rule["weights"] = [self._met_exactly(raised + weight) - base]
+
     def _met_exactly(self, prediction: float) -> float:
-        """A quantile that rounding left just beside a target would miss all rows that have it."""
         distances = np.where(self.weights > 0, np.abs(self.values - prediction), np.inf)
         is_near = distances.min() < _NEAR * self.units.size
         return float(self.values[distances.argmin()]) if is_near else prediction

@@ -42,7 +42,7 @@ impl Curve {
     /// `None` if the generator has no curves, or the column no value.
     pub fn new(fit: Fit, column: usize) -> Option<Self> {
         let (Context { data, constraints, .. }, budget) = (fit.context, fit.budget);
-        let (style, masses) = (fit.shapes?.style, fit.noise.exposures());
+        let (style, masses) = (fit.shapes?.style, fit.noise.masses());
         // A shadow holds the special values of another column.
         let is_shadow = constraints.owners_of([column].into_iter()) != [column];
         let (cells, kind) = (data.column(column), data.columns[column]);
@@ -122,7 +122,7 @@ impl Curve {
     fn of_levels(fit: Fit, column: usize, cells: &[f64], count: u32, is_shadow: bool) -> Self {
         let (mut totals, mut cases) = (vec![0.0; count as usize], vec![0.0; count as usize]);
         for (row, &code) in cells.iter().enumerate().filter(|(_, code)| **code >= 0.0) {
-            totals[code as usize] += fit.noise.exposures()[row];
+            totals[code as usize] += fit.noise.masses()[row];
             cases[code as usize] += fit.noise.observations(row);
         }
         let mut levels: Vec<u32> = (0..count).filter(|&code| totals[code as usize] > 0.0).collect();

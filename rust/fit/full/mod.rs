@@ -5,17 +5,20 @@
 
 mod descent;
 pub mod gram;
+mod newton;
+mod prior;
 mod variances;
 
 use std::sync::Arc;
 
-use self::variances::{Precisions, Usage, Variances};
+pub use prior::Prior;
+
+use self::variances::Variances;
 use super::Fit;
 use super::curves::Curves;
 use super::found::FoundTerm;
-use super::noise::Errors;
 use super::slopes::RowSlopes;
-use crate::glm::symmetric::{Cholesky, Matrix, times};
+use crate::glm::symmetric::Matrix;
 use crate::glm::{Glm, Predictor, RowSums};
 use crate::kernels::dense;
 use crate::loss::{Loss, Scored};
@@ -23,8 +26,6 @@ use crate::runtime::parallel;
 
 /// Newton steps that fit the curves before any term is sought.
 const FIRST_STEPS: usize = 4;
-/// Updates of the variances on one quadratic.
-const UPDATES: usize = 2;
 /// A gain is small below this much log-likelihood, or this share of what is at stake.
 const SMALL_GAIN: f64 = 0.05;
 const SMALL_SHARE: f64 = 2e-4;
@@ -33,8 +34,6 @@ const MISTAKE_REACH: f32 = 5.0;
 /// The precision of an intercept that is free, and of one that must stay 0.
 const FREE: f64 = 1e-6;
 const FIXED: f64 = 1e30;
-/// A part's variance stays above this share of what the rows could tell from 0.
-const LEAST_VARIANCE: f64 = 1e-4;
 
 /// Clones are cheap.
 #[derive(Clone)]
@@ -243,20 +242,6 @@ impl<'a> Full<'a> {
         self.curves.size() > 1 || terms.any(|term| term.required_at.is_none())
     }
 
-    /// One Newton step in the weights, after new variances for the curves and the found terms.
-    pub fn refit(&mut self) {
-        let quadratics = self.quadratics();
-        for _ in 0..UPDATES {
-            self.update_variances(&quadratics);
-        }
-        self.step(quadratics);
-        let (loss, scored) = (self.loss(), &*self.scored);
-        let errors = Errors { loss, scored, share: self.share, freedom: self.freedom };
-        let data = self.fit.context.data;
-        self.dispersion =
-            self.caution * self.fit.noise.dispersion(&errors, data, self.null_dispersion);
-    }
-
     /// The found terms alone, refitted.
     pub fn without_curves(&self) -> Self {
         let curves = Arc::new(Curves::none());
@@ -265,7 +250,7 @@ impl<'a> Full<'a> {
             output.weights = vec![0.0; 1 + output.terms.len()];
         }
         bare.rescore();
-        bare.step(bare.quadratics());
+        bare.refit_weights();
         bare.refit();
         bare
     }
@@ -277,56 +262,6 @@ impl<'a> Full<'a> {
         self.saved() / dispersion
             - self.outputs.iter().map(size).sum::<f64>() / 2.0
             - self.complexity
-    }
-
-    fn quadratics(&self) -> Vec<Quadratic> {
-        parallel::map(self.outputs.len(), |index| {
-            let (output, slopes) = (&self.outputs[index], self.slopes(index, 0));
-            let terms = output.predictors();
-            let gram = self.gram(gram::of_curves(&self.curves, &slopes), &slopes, &terms);
-            let mut linear = self.gradients(&slopes.gradients, &terms);
-            dense::add_scaled(&mut linear, 1.0, &times(&gram, &output.weights));
-            Quadratic { gram, linear }
-        })
-    }
-
-    fn update_variances(&mut self, quadratics: &[Quadratic]) {
-        let (prior, first_term) = (self.prior(), self.curves.size());
-        let updates = parallel::map(quadratics.len(), |index| {
-            let mut terms = self.outputs[index].terms.clone();
-            let factor = prior.factor(quadratics[index].gram.clone(), &terms);
-            let (weights, covariance) = (factor.solve(&quadratics[index].linear), factor.inverse());
-            let usages = self.variances.usages(&self.curves, &prior.curves, &weights, &covariance);
-            let mut freedom = 1.0 + usages.iter().map(|usage| usage.freedom).sum::<f64>();
-            for (at, term) in (first_term..).zip(&mut terms) {
-                freedom += 1.0 - covariance.diagonal(at) / term.variance;
-                term.update_variance(weights[at], covariance.diagonal(at), self.fit);
-            }
-            (usages, terms, freedom)
-        });
-        self.freedom = updates.iter().map(|own| own.2).sum::<f64>() / updates.len() as f64;
-        let mut usages: Vec<Vec<Usage>> = Vec::new();
-        for (output, (own, terms, _)) in self.outputs.iter_mut().zip(updates) {
-            output.terms = terms;
-            usages.push(own);
-        }
-        let information = quadratics.iter().map(|own| own.gram[0][0]).fold(0.0, f64::max);
-        let bounds = [LEAST_VARIANCE / information.max(1.0), self.fit.tuning().widest_variance];
-        self.variances.update(&self.curves, &usages, self.fit.tuning().pooling, bounds);
-    }
-
-    fn step(&mut self, mut quadratics: Vec<Quadratic>) {
-        let prior = self.prior();
-        let mut grams: Vec<_> = quadratics.iter_mut().zip(&self.outputs).collect();
-        let factors = parallel::map_mut(&mut grams, |(quadratic, output)| {
-            prior.factor(std::mem::take(&mut quadratic.gram), &output.terms)
-        });
-        let of_output = |(factor, output): (&Cholesky, &Output)| {
-            let of_terms: f64 = output.terms.iter().map(|term| term.variance.ln()).sum();
-            (factor.log_determinant() - prior.curves.log_determinant + of_terms) / 2.0
-        };
-        self.complexity = factors.iter().zip(&self.outputs).map(of_output).sum();
-        self.descend(&prior, &factors);
     }
 
     /// Brings the scores up to date with the weights.
@@ -345,50 +280,5 @@ impl<'a> Full<'a> {
         let terms = weights[self.curves.size()..].iter().copied();
         let terms: Vec<_> = terms.zip(self.outputs[output].predictors()).collect();
         Predictor::add_each(&terms, 0, scores);
-    }
-}
-
-/// The log-likelihood of one output near its weights `w`, as `linear · w - w · gram · w / 2`.
-struct Quadratic {
-    gram: Matrix,
-    linear: Vec<f64>,
-}
-
-/// The precision of the curves' variables. FoundTerm terms carry their own variances.
-pub struct Prior {
-    intercept: f64,
-    curves: Precisions,
-}
-
-impl Prior {
-    /// Adds the precision of the curves' variables to `gram`.
-    pub fn add_to(&self, gram: &mut Matrix) {
-        gram[0][0] += self.intercept;
-        let mut first = 1;
-        for block in &self.curves.blocks {
-            for (row, line) in gram[first..].iter_mut().zip(block) {
-                dense::add_scaled(&mut row[first..first + line.len()], 1.0, line);
-            }
-            first += block.len();
-        }
-    }
-
-    /// Of the posterior's precision.
-    pub fn factor(&self, mut gram: Matrix, terms: &[FoundTerm]) -> Cholesky {
-        self.add_to(&mut gram);
-        let first = gram.len() - terms.len();
-        (first..).zip(terms).for_each(|(at, term)| gram[at][at] += 1.0 / term.variance);
-        Cholesky::new(gram)
-    }
-
-    /// The precision times `weights`: how hard the prior draws each back to 0.
-    pub fn pull(&self, weights: &[f64], terms: &[FoundTerm]) -> Vec<f64> {
-        let mut pull = vec![self.intercept * weights[0]];
-        for block in &self.curves.blocks {
-            pull.extend(times(block, &weights[pull.len()..pull.len() + block.len()]));
-        }
-        let of_terms = weights[pull.len()..].iter().zip(terms);
-        pull.extend(of_terms.map(|(weight, term)| weight / term.variance));
-        pull
     }
 }
