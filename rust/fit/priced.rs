@@ -30,9 +30,21 @@ const BATCH: usize = 32;
 
 pub fn at_price(fit: Fit<'_>, price: f64) -> Result<Choice<'_>> {
     fit.reserve_models(1)?;
-    let glm = fit.empty_model(fit.context.data.targets.clone())?;
-    let mut path =
-        Path { fit, goal: price, previous: glm.clone(), glm, round: 0, stale: 0, best: f64::MAX };
+    follow(fit, fit.empty_model(fit.context.data.targets.clone())?, price, fit.cap())
+}
+
+/// From `glm`, which has no features of a search yet, to at most `cap` at this price.
+pub fn follow<'a>(fit: Fit<'a>, glm: Glm<'a>, price: f64, cap: usize) -> Result<Choice<'a>> {
+    let mut path = Path {
+        fit,
+        goal: price,
+        cap,
+        previous: glm.clone(),
+        glm,
+        round: 0,
+        stale: 0,
+        best: f64::MAX,
+    };
     let (history, stop) = train(&mut path, fit.context.max_epochs, fit.context.watch)?;
     let glm = path.glm;
     Ok(Choice { price: glm.alpha, glm, origin: Origin::Labels, validation: None, history, stop })
@@ -41,6 +53,7 @@ pub fn at_price(fit: Fit<'_>, price: f64) -> Result<Choice<'_>> {
 struct Path<'a> {
     fit: Fit<'a>,
     goal: f64,
+    cap: usize,
     glm: Glm<'a>,
     /// The model before this epoch's features came in.
     previous: Glm<'a>,
@@ -54,7 +67,7 @@ struct Path<'a> {
 impl Game for Path<'_> {
     /// Under a cap, new features stay only if the pruned model beats the old one.
     fn solve(&mut self) -> Result<Status> {
-        let (cap, progress) = (self.fit.cap(), PROGRESS * self.fit.context.tol);
+        let (cap, progress) = (self.cap, PROGRESS * self.fit.context.tol);
         let has_arrived = self.glm.alpha == self.goal;
         let tol = if has_arrived { PROGRESS * progress } else { ROUGH_TOL };
         self.glm.solve(tol, NEWTON_STEPS);
@@ -105,7 +118,7 @@ impl Path<'_> {
         let wanted =
             fit.tuning().new_terms.max(glm.terms().len() / 6).div_ceil(glm.n_outputs().isqrt());
         // A sample that shows nothing more may hide what the model still has room for.
-        let is_thorough = self.stale > 0 && glm.terms().len() < fit.cap();
+        let is_thorough = self.stale > 0 && glm.terms().len() < self.cap;
         let size = if is_thorough { usize::MAX } else { fit.budget.sampled_rows };
         let found = parallel::map(glm.n_outputs(), |output| {
             if fit.context.watch.stop().is_some() && output > 0 {

@@ -105,3 +105,20 @@ def test_a_hundred_classes_on_a_grid_need_few_rounds():
         assert model.score(X, y) > 0.9
         work.append(len(model.history_) * model.history_["columns"].max() / side**2)
     assert work[1] < 2 * work[0]
+
+
+@pytest.mark.parametrize("as_text", [False, True], ids=["indicators", "text"])
+def test_tic_tac_toe_is_its_eight_lines(boards, as_text):
+    X, y = boards
+    if as_text:
+        X = pd.from_dummies(X.rename(columns=lambda name: ":".join(name.rsplit("_", 1))), sep=":")
+    model = PRLClassifier().fit(X, y)
+    assert [len(rule.columns) for rule in model.rules_] == [3] * 8
+    assert model.score(X, y) == 1
+
+
+def test_mushrooms_need_few_rules(data_folder):
+    X, y = read(data_folder, "tabular/mushroom.csv.gz")
+    model = PRLClassifier().fit(X, y)
+    assert len(model.rules_) <= 6
+    assert model.score(X, y) == 1

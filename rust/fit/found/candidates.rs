@@ -62,7 +62,11 @@ pub fn as_terms(
     let (data, masses) = (fit.context.data, full.loss().masses());
     fit.reserve_predictors(distinct.len())?;
     let predictors = parallel::map_sized(distinct.len(), distinct.len() * data.n_rows(), |at| {
-        Predictor::new(distinct[at].clone().simplified(data), &data.table, masses, fit.context.bias)
+        // Without its idle conditions, a joint rule may turn out to be of one column.
+        let simple = beside_curves(full, distinct[at].clone().simplified(data));
+        simple.map_or(Ok(None), |feature| {
+            Predictor::new(feature, &data.table, masses, fit.context.bias)
+        })
     });
     let flattery = if round.is_proof {
         fit.tuning().proven_flattery * round.fee
