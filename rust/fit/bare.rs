@@ -75,7 +75,7 @@ fn searched<'a>(full: &Full, mut bare: Full<'a>) -> Result<(Full<'a>, f64)> {
     let (mut best, mut least, mut misses) = (bare.clone(), shortfall(&bare), 0);
     for number in (0..ROUNDS).take_while(|_| fit.context.watch.stop().is_none()) {
         if bare.search(Round::proving(number, fee))? {
-            bare.refit();
+            bare.refit_found(Round::proving(number, fee))?;
         } else if bare.n_terms() == 0 {
             break;
         }

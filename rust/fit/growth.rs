@@ -69,10 +69,10 @@ impl<'a> Track<'a> {
     }
 
     /// Refits after a search, and notes whether the true loss bears out what the search promised.
-    fn settle(&mut self, round: Round, patience: usize) {
+    fn settle(&mut self, round: Round, patience: usize) -> Result<()> {
         let (fit, full) = (self.full.fit, &mut self.full);
         if std::mem::take(&mut self.has_changed) && fit.context.watch.stop().is_none() {
-            full.refit();
+            full.refit_found(round)?;
         }
         let (saved, fees) = (full.saved(), full.fees(round));
         let strength = |loss: f64| 2.0 * loss / full.dispersion;
@@ -85,6 +85,7 @@ impl<'a> Track<'a> {
             let is_done = is_hopeless || (full.n_terms() > FEW_TERMS && !fit.needs_luck);
             self.stale = if is_done { patience } else { self.stale + 1 };
         }
+        Ok(())
     }
 }
 
@@ -176,7 +177,9 @@ impl<'a> Growth<'a, '_> {
 impl Game for Growth<'_, '_> {
     fn solve(&mut self) -> Result<Status> {
         let (round, patience) = (self.round, self.patience());
-        parallel::map_mut(&mut self.tracks, |track| track.settle(round, patience));
+        parallel::map_mut(&mut self.tracks, |track| track.settle(round, patience))
+            .into_iter()
+            .collect::<Result<()>>()?;
         let full = &self.tracks[0].full;
         let (value, columns) = (full.saved(), full.curves.size() - 1 + full.n_terms());
         Ok(Status {

@@ -114,14 +114,24 @@ impl Full<'_> {
     /// Moves thresholds, and adds, replaces and drops terms. Says whether anything changed.
     pub fn search(&mut self, round: Round) -> Result<bool> {
         let has_moved = self.move_thresholds(round)?;
-        Ok(self.revise_terms(round)? || has_moved)
+        Ok(self.revise_terms(round, true)? || has_moved)
     }
 
-    fn revise_terms(&mut self, round: Round) -> Result<bool> {
+    /// The refit after a search. A term may rest on an outlier only by how it differs from the other
+    /// terms, which shows once it is held, so the terms of a number are judged again.
+    pub fn refit_found(&mut self, round: Round) -> Result<()> {
+        self.refit();
+        if !self.fit.noise.is_known() && self.revise_terms(round, false)? {
+            self.refit();
+        }
+        Ok(())
+    }
+
+    fn revise_terms(&mut self, round: Round, may_add: bool) -> Result<bool> {
         let prior = self.prior();
         let revised = parallel::map(self.outputs.len(), |output| {
             let is_late = output > 0 && self.fit.context.watch.stop().is_some();
-            if is_late { Ok(None) } else { self.revised(output, round, &prior).map(Some) }
+            if is_late { Ok(None) } else { self.revised(output, round, &prior, may_add).map(Some) }
         });
         let Some(revised) = revised.into_iter().collect::<Result<Option<Vec<_>>>>()? else {
             return Ok(false);
@@ -199,17 +209,21 @@ impl Full<'_> {
         round.fee * (1.0 + further * (length - 1.0 + of_sets / tuning.further_condition))
     }
 
-    fn revised(&self, index: usize, round: Round, prior: &Prior) -> Result<Revision> {
+    fn revised(
+        &self,
+        index: usize,
+        round: Round,
+        prior: &Prior,
+        may_add: bool,
+    ) -> Result<Revision> {
         let (output, first_term) = (&self.outputs[index], self.curves.size());
         let slopes = self.slopes(index, round.number);
         let of_curves = gram::of_curves(&self.curves, &slopes);
         let mut pool = output.terms.clone();
-        pool.extend(candidates::as_terms(
-            self,
-            index,
-            round,
-            candidates::propose(self, index, round, &slopes, &of_curves),
-        )?);
+        if may_add {
+            let features = candidates::propose(self, index, round, &slopes, &of_curves);
+            pool.extend(candidates::as_terms(self, index, round, features)?);
+        }
 
         let predictors: Vec<&Predictor> = pool.iter().map(|term| &*term.predictor).collect();
         let gram = self.gram(of_curves, &slopes, &predictors);
