@@ -52,6 +52,8 @@ def test_under_a_cap_on_memory_each_large_call_raises_and_the_process_goes_on(mo
     monkeypatch.setenv("RAYON_NUM_THREADS", "2")
     # Each arena takes 64 MB of the cap, and their number depends on how the threads meet.
     monkeypatch.setenv("MALLOC_ARENA_MAX", "1")
+    # Otherwise the heap keeps what one call has freed, and the next has no room for its threads.
+    monkeypatch.setenv("MALLOC_MMAP_THRESHOLD_", "131072")
     done = subprocess.run([sys.executable, "-c", UNDER_A_CAP], capture_output=True, text=True)
     assert done.stdout.split()[-1:] == ["1.0"], done.stdout + done.stderr
 
