@@ -82,14 +82,14 @@ def test_breast_cancer_needs_few_rules(run):
 
 
 @pytest.mark.usefixtures("data_folder")
-def test_mnist_digits_are_told_apart(run):
+def test_mnist_digits_are_told_apart(run, request):
     rows, _ = run("mnist", figures=[7, 8, 9])
     *paper, smooth = rows
     assert [row["test accuracy"] for row in paper] == pytest.approx([91.5, 91.5], abs=4)
     assert smooth["mode"] == "smooth margin"
     assert smooth["test accuracy"] > 91
-    if smooth["worst pair"] <= 86:
-        pytest.xfail(f"the worse pair has {smooth['worst pair']}% of its 30 test images right")
+    request.applymarker(pytest.mark.xfail(strict=True, reason="83% of the worse pair's 30 images"))
+    assert smooth["worst pair"] > 86
 
 
 @pytest.mark.usefixtures("data_folder")

@@ -108,14 +108,15 @@ def test_a_hundred_classes_on_a_grid_need_few_rounds():
 
 
 @pytest.mark.parametrize("as_text", [False, True], ids=["indicators", "text"])
-def test_tic_tac_toe_is_its_eight_lines(boards, as_text):
+def test_tic_tac_toe_is_its_eight_lines(boards, as_text, request):
     X, y = boards
     if as_text:
         X = pd.from_dummies(X.rename(columns=lambda name: ":".join(name.rsplit("_", 1))), sep=":")
     model = PRLClassifier().fit(X, y)
     assert model.score(X, y) == 1
-    if not as_text and len(model.rules_) == 9:
-        pytest.xfail("one of the lines comes in two rules")
+    if not as_text:
+        assert len(model.rules_) <= 9
+        request.applymarker(pytest.mark.xfail(strict=True, reason="one line comes in two rules"))
     assert [len(rule.columns) for rule in model.rules_] == [3] * 8
 
 
