@@ -1,6 +1,6 @@
 //! From a table and settings to a finished model: picks the parts, and trains.
 
-use crate::data::{ColumnKind, Dataset, Labels, Rates, Table};
+use crate::data::{ColumnKind, Dataset, Labels, Rates, Table, least_cases};
 use crate::feature::Constraints;
 use crate::fit::{self, Learned, SmoothSettings};
 use crate::game::{Context, MarginGame, Search, train};
@@ -11,6 +11,9 @@ use crate::solver::Solver;
 
 /// An exact game needs every threshold, as far as that is affordable.
 const MARGIN_BINS: usize = 1024;
+/// What any fit takes, for each row and label and besides.
+const BYTES_A_CELL: u128 = 64;
+const BYTES_AT_LEAST: u128 = 16 << 20;
 
 /// What the row player may do.
 pub enum Margin {
@@ -60,7 +63,7 @@ pub fn learn(
     ensure!(!settings.spaces.is_empty() && budget > 0, "training needs a generator and a budget");
     // What grows with all rows is asked for first, so that a refusal comes before the work.
     let cells = table.n_rows() as u128 * (labels.n_labels as u128 + 1);
-    reserve::<[f64; 6]>(cells, "a fit on so many rows and labels")?;
+    reserve::<u8>(BYTES_A_CELL * cells + BYTES_AT_LEAST, "a fit on so many rows and labels")?;
 
     let smooth = match &settings.margin {
         Margin::Smooth(smooth) => Some(smooth),
@@ -71,7 +74,13 @@ pub fn learn(
     let spaces = &settings.spaces;
     let max_rows =
         smooth.map_or(usize::MAX, |smooth| smooth.searched_rows(table.n_rows(), labels.n_labels));
-    let data = &Dataset::new(table, columns, labels, max_rows)?;
+    let mut data = Dataset::new(table, columns, labels, max_rows)?;
+    // A row that sums up the events of many people is no person.
+    if labels.tabulated_events.is_none() {
+        let least = if smooth.is_some() { least_cases(data.effective_cases()) } else { 0.0 };
+        data.unname_rare_categories(least);
+    }
+    let data = &data;
     let max_bins = smooth.map_or(MARGIN_BINS, |smooth| smooth.bins(data.n_rows()));
     let constraints = &settings.constraints;
     let generator = &Mixture::new(spaces, data, constraints, max_bins, search == Search::Guided)?;

@@ -349,7 +349,8 @@ def test_the_power_of_insured_vehicles_is_read_as_categories(data_folder):
     policies = pd.read_csv(data_folder / "tabular_more/insurance_lapse.csv.gz")
     power = policies[["vehicl_powerkw"]]
     y = power.vehicl_powerkw.isin(["75 kW", "125-300 kW"])
-    assert PRLClassifier().fit(power, y).score(power, y) == 1
+    can_be_named = power.groupby("vehicl_powerkw").transform("size") >= 5
+    assert PRLClassifier().fit(power, y).score(power[can_be_named], y[can_be_named]) == 1
 
 
 @pytest.mark.parametrize("n_prices", [40, 150])

@@ -126,10 +126,11 @@ def test_weights_equal_repeats_and_row_order_does_not_matter(loans):
 
 def test_rare_and_one_row_classes():
     X, y = make_classification(300, 5, random_state=0)
-    y[:1], y[1:4], X[1:4, 0] = 2, 3, 9
+    # Five cases are the fewest on which a line may rest.
+    y[:1], y[1:6], X[1:6, 0] = 2, 3, 9
     model = PRLClassifier(random_state=0).fit(X, y)
     assert model.predict_proba(X).shape == (300, 4)
-    assert model.predict(X[1:4]).tolist() == [3, 3, 3]
+    assert model.predict(X[1:6]).tolist() == [3] * 5
 
 
 @pytest.mark.parametrize(

@@ -118,7 +118,6 @@ def test_a_rare_sure_flag_is_found_beside_a_smooth_effect(n_rows, n_flagged):
     assert PRLClassifier().fit(X, y).predict(X[:n_flagged]).mean() > 0.9
 
 
-@pytest.mark.xfail(strict=True, reason="87% of their rows are predicted")
 def test_twenty_sure_codes_among_thousands_are_found():
     rng = np.random.default_rng(0)
     code, x = rng.integers(0, 5000, 200_000), rng.normal(size=200_000)
@@ -136,7 +135,7 @@ def test_signal_that_rules_cannot_list_gets_a_warning(request):
     with pytest.warns(UserWarning, match="postcode") as caught:
         model = PRLClassifier().fit(X, y)
     assert len(caught) == 1
-    reason = "AUC 0.586: the curve takes the common levels, not the extreme ones"
+    reason = "AUC 0.59: the curve takes the common levels, not the extreme ones"
     assert model.rules_
     request.applymarker(pytest.mark.xfail(strict=True, reason=reason))
     assert roc_auc_score(y, model.decision_function(X)) > 0.6
@@ -171,10 +170,7 @@ def test_every_seed_gives_the_same_rules(smooth_risks):
     assert texts(PRLClassifier(random_state=1).fit(X, y)) == texts(model)
 
 
-@pytest.mark.parametrize(
-    "change",
-    [short_of_it("reversed columns", reason="ties in the search: 0.005"), "renamed categories"],
-)
+@pytest.mark.parametrize("change", ["reversed columns", "renamed categories"])
 def test_a_change_that_means_nothing_leaves_the_model(smooth_risks, change):
     X, y, _, model = smooth_risks
     if change == "reversed columns":
@@ -185,11 +181,6 @@ def test_a_change_that_means_nothing_leaves_the_model(smooth_risks, change):
     assert np.abs(other.predict_proba(changed) - model.predict_proba(X)).mean() < 1e-4
 
 
-#: The full model hardly moves, but the cut has many near ties among the steps of a smooth curve.
-UNSTEADY = pytest.mark.xfail(strict=True, reason="a page of steps moves by 4 to 5 points")
-
-
-@UNSTEADY
 def test_one_row_fewer_moves_the_model_much_less_than_it_errs(smooth_risks):
     X, y, risks, model = smooth_risks
     before = model.predict_proba(X)[:, 1]
@@ -198,12 +189,18 @@ def test_one_row_fewer_moves_the_model_much_less_than_it_errs(smooth_risks):
 
 
 @pytest.mark.parametrize(
-    "params",
-    [pytest.param({}, marks=UNSTEADY), {"generator": Ramps()}, {"max_rules": None}],
+    ("params", "seed"),
+    [
+        short_of_it({}, 0, reason="1.1 points: a near tie sends several steps elsewhere"),
+        ({}, 1),
+        ({}, 2),
+        ({"generator": Ramps()}, 0),
+        ({"max_rules": None}, 0),
+    ],
     ids=str,
 )
-def test_one_row_fewer_moves_a_probability_by_under_a_point(params):
-    X, y = synthetic.additive(2000, seed=0)
+def test_one_row_fewer_moves_a_probability_by_under_a_point(params, seed):
+    X, y = synthetic.additive(2000, seed)
     before = PRLClassifier(**params).fit(X, y).predict_proba(X)
     fits = (PRLClassifier(**params).fit(X.drop(row), np.delete(y, row)) for row in range(3))
     assert np.mean([np.abs(fit.predict_proba(X) - before).mean() for fit in fits]) < 0.01

@@ -10,8 +10,10 @@ use crate::runtime::rng;
 
 /// The code of a category that no rule may name.
 pub const UNNAMED: f64 = -1.0;
-/// A rule may name a category that this many independent cases have.
-const MIN_SIGHTINGS: u32 = 3;
+/// Under the smooth margin, no line, band or category rests on fewer independent cases.
+const LEAST_CASES: f64 = 5.0;
+/// A rule may name a category that this many have. A rarer one may be a person's name.
+const MIN_SIGHTINGS: u32 = 20;
 /// Or any category of a column with no more than this many, if one of them recurs.
 const FEW_CATEGORIES: usize = 16;
 /// Or with no more than this many, which is too few to be identifiers.
@@ -20,6 +22,11 @@ const VERY_FEW_CATEGORIES: usize = 4;
 const MOSTLY: f64 = 0.8;
 /// The place of an input row that was left out.
 const ABSENT: u32 = u32::MAX;
+
+/// The fewest cases on which a line may rest, in a table of so many. A tiny one could have no line.
+pub fn least_cases(n_cases: f64) -> f64 {
+    LEAST_CASES.min(n_cases / 4.0)
+}
 
 /// What a column holds. In a numeric one, infinity is a special value that fails every comparison.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,14 +121,16 @@ impl Dataset {
             rows.iter().flat_map(|&row| labels.offsets_of(row as usize)).copied().collect()
         });
         let columns = columns.to_vec();
-        let mut data =
-            Self { table, columns, targets, offsets, cases, cell_starts, places, inflations };
-        for column in 0..data.columns.len() {
-            if data.columns[column].is_categorical() && labels.tabulated_events.is_none() {
-                data.unname_rare_categories(column);
+        Ok(Self { table, columns, targets, offsets, cases, cell_starts, places, inflations })
+    }
+
+    /// Makes [`UNNAMED`] the categories that may be one person's, and those with under `least` cases.
+    pub fn unname_rare_categories(&mut self, least: f64) {
+        for column in 0..self.columns.len() {
+            if self.columns[column].is_categorical() {
+                self.unname_in(column, least);
             }
         }
-        Ok(data)
     }
 
     /// The number of distinct rows.
@@ -176,7 +185,7 @@ impl Dataset {
     }
 
     /// A category that hardly recurs may be one person's name, and tells nothing about new rows.
-    fn unname_rare_categories(&mut self, column: usize) {
+    fn unname_in(&mut self, column: usize, least: f64) {
         let codes = self.column(column);
         let n_categories = self.columns[column].n_categories() as usize;
         let mut sightings = vec![0_u32; n_categories];
@@ -189,10 +198,9 @@ impl Dataset {
         }
         let n_seen = sightings.iter().filter(|&&count| count > 0).count();
         let recurs = sightings.iter().any(|&count| count > 1);
-        if n_seen <= if recurs { FEW_CATEGORIES } else { VERY_FEW_CATEGORIES } {
-            return;
-        }
-        let is_rare = |code: f64| code >= 0.0 && sightings[code as usize] < MIN_SIGHTINGS;
+        let are_few = n_seen <= if recurs { FEW_CATEGORIES } else { VERY_FEW_CATEGORIES };
+        let needed = if are_few { least } else { MIN_SIGHTINGS.into() };
+        let is_rare = |code: f64| code >= 0.0 && f64::from(sightings[code as usize]) < needed;
         self.table.replace(column, |code| if is_rare(code) { UNNAMED } else { code });
     }
 }

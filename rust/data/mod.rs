@@ -18,7 +18,7 @@ pub use bins::{Bins, ByRows, Codes, Histogram};
 pub use bitset::Bitset;
 pub use cases::Case;
 pub(crate) use cases::cases;
-pub use dataset::{ColumnKind, Dataset, UNNAMED};
+pub use dataset::{ColumnKind, Dataset, UNNAMED, least_cases};
 pub use labels::{Answers, Labels, Preference, Rates, WeightKind};
 pub(crate) use order::{Entry, sorted_rows};
 pub use table::{Dense, Sparse, Table};

@@ -81,7 +81,7 @@ fn folds(fit: Fit, labels: Labels) -> Result<Vec<Fold>> {
             let count = count.unwrap_or(tuning.folds).min(data.cases.len());
             (count, count)
         }
-        Splitting::Folds(_) if (data.cases.len() as f64) < tuning.least_cases => {
+        Splitting::Folds(_) if (data.cases.len() as f64) < tuning.proving_cases => {
             return Ok(Vec::new());
         }
         Splitting::Folds(_) if fit.settings.max_rules.is_none() && !data.is_sample() => {

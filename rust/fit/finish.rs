@@ -63,6 +63,12 @@ pub fn finish(
 ) -> Result<Finished> {
     let data = fit.context.data;
     let Choice { mut glm, mut origin, .. } = choice;
+    // A line on a few cases would give their targets away.
+    let stays = |term: &&Term| term.is_required() || fit.has_enough_cases(&term.predictor);
+    let terms: Vec<Term> = glm.terms().iter().filter(stays).cloned().collect();
+    if terms.len() < glm.terms().len() {
+        glm.set_terms(terms, glm.intercept().to_vec());
+    }
     let shards = fit.settings.shards.as_deref().filter(|_| may_refit);
     if (data.is_sample() || shards.is_some()) && may_refit {
         if fit.settings.alpha.is_none() {

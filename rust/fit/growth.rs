@@ -101,8 +101,10 @@ impl Stage<'_> {
     /// Without a cap length is free, and any gain will do unless the proven terms say all.
     fn is_confirmed_over(&self, proven: &Self) -> bool {
         let full = &proven.models[0];
-        let (tuning, is_bare) =
-            (full.fit.tuning(), full.fit.shapes.is_some() && full.curves.size() == 1);
+        // Where a fold has no curves, small terms seem to help just by doing their work.
+        let is_bare =
+            full.fit.shapes.is_some() && proven.models.iter().any(|own| own.curves.size() == 1);
+        let tuning = full.fit.tuning();
         let gain = proven.held_out.mean() - self.held_out.mean();
         if (full.fit.settings.max_rules.is_none() && !is_bare)
             || (full.fit.shapes.is_none() && full.has_features())

@@ -145,7 +145,7 @@ impl<'a> Fit<'a> {
 
     /// Whether the cases are enough to tell a signal from noise.
     pub fn can_prove(&self) -> bool {
-        self.noise.n_observations() >= self.tuning().least_cases
+        self.noise.n_observations() >= self.tuning().proving_cases
     }
 
     /// Whether only some columns get a curve.
@@ -153,9 +153,20 @@ impl<'a> Fit<'a> {
         self.shapes.is_some() && self.budget.columns < self.context.data.columns.len()
     }
 
-    /// The fewest cases of a level or of missing values that get a piece, less a little for rounding.
-    pub fn level_cases(&self) -> f64 {
-        self.tuning().level_cases.min(self.noise.n_observations() / 4.0) - 0.01
+    /// The fewest cases on which a line or a band may rest, less a little for rounding.
+    pub fn least_cases(&self) -> f64 {
+        crate::data::least_cases(self.noise.n_observations()) - 0.01
+    }
+
+    /// Whether it has that many where it holds, and where it does not.
+    pub fn has_enough_cases(&self, predictor: &Predictor) -> bool {
+        let (mut on, mut off, least) = (0.0, 0.0, self.least_cases());
+        (0..self.context.data.n_rows()).any(|row| {
+            let (is_on, is_off) = predictor.is_on_and_off(row);
+            on += if is_on { self.noise.observations(row) } else { 0.0 };
+            off += if is_off { self.noise.observations(row) } else { 0.0 };
+            on >= least && off >= least
+        })
     }
 
     /// The most rules, of which the required ones are some.

@@ -58,10 +58,8 @@ tuning! {
     pooling: f64 = 1.0,
     /// The log-likelihood by which the curves, or the small terms, must lead. Noise seldom does.
     least_evidence: f64 = 2.5,
-    /// The fewest cases of a level that gets a piece. Fewer would be an outlier, and a person.
-    level_cases: f64 = 5.0,
     /// With fewer cases than this nothing can be proven or held out.
-    least_cases: f64 = 10.0,
+    proving_cases: f64 = 10.0,
     /// The largest variance of a prior. It keeps weights finite where rules part the classes.
     widest_variance: f64 = 100.0,
 
@@ -88,7 +86,7 @@ tuning! {
     /// The factor on the fee from one round to the next, once it falls. Finer steps only cost time.
     fee_decay: f64 = 0.7,
     /// It stays above this share of the average line's strength, since no page would show less.
-    page_share: f64 = 0.03,
+    page_share: f64 = 0.007,
 
     // Validation.
     /// The number of folds.
@@ -105,6 +103,9 @@ tuning! {
     least_line: f64 = 0.1,
     /// How firmly each column keeps to its own curve, beside the sum of all. It steadies the cut.
     own_curve: f64 = 0.3,
+    /// The share of the weakest line's saving that each digit of a step's threshold must gain. Near
+    /// ties then go to round numbers, and stay there.
+    roundness: f64 = 0.2,
     /// A sure row keeps this share of the curvature that it has in the model without rules.
     sure_curvature: f64 = 0.01,
     /// The lasso's price in the page's refit, as a z-score. It leaves a line few classes' weights.

@@ -180,6 +180,17 @@ impl Predictor {
         }
     }
 
+    /// Whether the feature is other than 0 on this row, and whether it is other than 1.
+    pub fn is_on_and_off(&self, row: usize) -> (bool, bool) {
+        match &self.values {
+            Values::Rule(cover) => (cover.contains(row), !cover.contains(row)),
+            Values::Real(values) => {
+                let differs = |x: f64| values[row] != ((x - self.centre) / self.scale) as f32;
+                (differs(0.0), differs(1.0))
+            }
+        }
+    }
+
     /// Equal for predictors with the same values. Unlike the key, it tells a rule from its negation.
     pub fn identity(&self) -> (u64, bool) {
         (self.key, matches!(&self.values, Values::Rule(cover) if cover.contains(0)))

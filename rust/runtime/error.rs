@@ -9,7 +9,7 @@ pub enum Error {
     #[error("{0}")]
     Invalid(String),
     /// The system refused an allocation.
-    #[error("{what} needs {:.1} GB, which does not fit in memory", *bytes as f64 / 1e9)]
+    #[error("{what} needs {}, which does not fit in memory", size(*bytes))]
     Memory {
         /// The structure that was being built.
         what: &'static str,
@@ -19,6 +19,15 @@ pub enum Error {
     /// Code that the caller supplied failed; the caller holds the cause.
     #[error("the work was cancelled")]
     Cancelled,
+}
+
+fn size(bytes: u128) -> String {
+    let megabytes = bytes.div_ceil(1_000_000);
+    if megabytes < 1000 {
+        format!("{megabytes} MB")
+    } else {
+        format!("{:.1} GB", bytes as f64 / 1e9)
+    }
 }
 
 /// The result of a call that can be refused.

@@ -9,13 +9,24 @@ use rayon::prelude::*;
 use crate::runtime::cancel::{Token, checkpoint};
 use crate::runtime::error::{Error, Result};
 
+const STACK: usize = 2 << 20;
+
 /// A pool for the length of one call, whose threads obey `token`.
 pub fn pool(threads: usize, token: Token) -> Result<rayon::ThreadPool> {
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(threads.max(1))
+    let threads = threads.max(1);
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .stack_size(STACK)
         .start_handler(move |_| token.obey())
         .build()
-        .map_err(|cause| Error::Invalid(format!("could not start {threads} threads: {cause}")))
+        .map_err(|_| Error::Memory {
+            what: "starting the threads",
+            bytes: (threads * STACK) as u128,
+        })?;
+    // A thread's first allocation sets much address space aside. That must not come after the work
+    // has been told that there is room.
+    pool.broadcast(|_| drop(std::hint::black_box(Box::new(0_u8))));
+    Ok(pool)
 }
 
 /// The threads that the current work may use.

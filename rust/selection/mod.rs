@@ -4,6 +4,7 @@
 //! A feature here is what gets selected: one or more of the caller's columns. Its columns in the
 //! design are numbers, and indicators of categories and of gaps.
 
+mod bends;
 mod cholesky;
 mod coding;
 mod design;

@@ -174,7 +174,8 @@ fn coded(observations: Observations, rows: &[u32], mass: &[f64]) -> Result<Vec<V
         let code = |column| measured(coding::sparse_numbers(table.nonzeros(column)));
         return Ok((0..n_columns).map(code).collect());
     }
-    reserve::<f64>(rows.len() as u128 * n_columns as u128, "the copy of X")?;
+    let at_a_time = (STRIP * parallel::threads()).min(n_columns);
+    reserve::<f64>(rows.len() as u128 * (n_columns + at_a_time) as u128, "the copy of X")?;
     let code = |(column, cells): (usize, Vec<f64>)| match observations.n_categories[column] {
         0 => measured(coding::numbers(cells, mass)),
         count => measured(coding::categories(&cells, count as usize, mass)),

@@ -9,11 +9,14 @@ use super::trim::Trimmer;
 use super::validation::{self, Case, Choice, Validation};
 use crate::kernels::dense;
 use crate::runtime::error::{Result, ensure, reserve};
+use crate::runtime::parallel;
 
 /// Frank-Wolfe steps that fit a set's coefficients to the row player.
 const REFITS: usize = 20;
 /// While `k` is not known, outliers are found by a fit on at most this many features.
 const FEATURES_TO_TRIM_BY: usize = 20;
+/// To sort, merge and weigh the rows, and then again for the vectors of a fit.
+const BYTES_A_ROW: u128 = 256;
 const NO_SHRINKAGE: Shrinkage = Shrinkage::Ridge(0.0);
 
 /// How a selection is made. What is `None` is chosen by held-out loss, but for the cutoff.
@@ -75,6 +78,7 @@ pub fn select(observations: Observations, settings: Settings) -> Result<Selectio
     let k = settings.k.unwrap_or(n_required.max(FEATURES_TO_TRIM_BY)).min(n_features);
     // One line of covariances for each feature: what cannot fit is refused before X is copied.
     reserve::<f64>(k as u128 * observations.features.len() as u128, "the selection")?;
+    reserve::<u8>(BYTES_A_ROW * observations.table.n_rows() as u128, "the selection")?;
     let rows = Rows::new(observations, true)?;
     let design = &rows.design();
     ensure!(n_required <= k, "{n_required} features are required, but only {k} are selected");
@@ -200,7 +204,9 @@ fn reserve_memory(design: &Design, n_blocks: usize, k: usize, n_folds: usize) ->
     let in_blocks: u128 = widths.iter().map(|&width| (width as u128).pow(2)).sum();
     let of_a_fit = (3 * n_fitted + n_targets) * n_columns + 3 * in_blocks + n_rows;
     let n_fits = n_blocks as u128 * (n_folds as u128 + n_targets);
-    reserve::<f64>(n_fits * of_a_fit + 2 * n_fitted * n_rows, "the selection").map(drop)
+    let numbers = n_fits * (of_a_fit + 3 * n_rows) + 2 * n_fitted * n_rows;
+    let of_rows = BYTES_A_ROW * n_rows * (parallel::threads() as u128).min(n_fits);
+    reserve::<u8>(8 * numbers + of_rows, "the selection").map(drop)
 }
 
 /// Where the data's rank is below `k`, fills up with the features that are best alone; constants come last.

@@ -3,6 +3,7 @@
 //! An adversary would chase outliers, so they are set aside before the game. Each group is trimmed
 //! on its own scale; otherwise a minority with larger errors would pass for outliers.
 
+use super::bends;
 use super::design::normalised;
 use super::fit::{Fit, Fitter};
 use super::response::Responder;
@@ -19,6 +20,8 @@ const MAD_TO_SIGMA: f64 = 1.4826;
 const MIN_EXPLAINED_ROWS: usize = 3;
 /// The kept rows refute a slope that is three of their standard errors from 0.
 const REFUTING_CHI_SQUARE: f64 = 9.0;
+/// Rows at an end of a column have at least so many times the others' mean square from their centre.
+const FAR_OUT: f64 = 1.5;
 
 pub struct Trimmer<'a> {
     pub responder: Responder<'a>,
@@ -70,7 +73,8 @@ impl Trimmer<'_> {
                 is_near || explained[row] || core[row] > 0.0 || spreads[row] == 0.0
             };
             let mut admitted: Vec<bool> = (0..y.len()).map(within).collect();
-            for row in self.explained_rows(&best, &admitted, &variances, cutoff) {
+            let by_a_slope = self.explained_rows(&best, &admitted, &variances, cutoff);
+            for row in by_a_slope.into_iter().chain(self.rows_of_bends(&admitted)) {
                 (explained[row], admitted[row]) = (true, true);
             }
             if admitted == inliers {
@@ -123,6 +127,26 @@ impl Trimmer<'_> {
             outside.iter().copied().filter(is_explained).collect()
         });
         by_column.into_iter().filter(|rows| rows.len() >= MIN_EXPLAINED_ROWS).flatten().collect()
+    }
+
+    /// The rows that are not `admitted`, but that fill one end of a column, where its effect bends.
+    fn rows_of_bends(&self, admitted: &[bool]) -> Vec<usize> {
+        let design = self.responder.fitter.design;
+        if admitted.iter().filter(|&&is_kept| !is_kept).count() < MIN_EXPLAINED_ROWS {
+            return Vec::new();
+        }
+        let (kept, left_out) = (self.mass_of(admitted, true), self.mass_of(admitted, false));
+        let by_column = parallel::map(design.columns.len(), |j| {
+            let column = design.columns[j];
+            let (variance, shift) =
+                (column.variance(&kept), column.dot(&left_out) - column.dot(&kept));
+            if variance == 0.0 || column.variance(&left_out) + shift * shift < FAR_OUT * variance {
+                return Vec::new();
+            }
+            let values = column.to_vec(design.n_rows);
+            bends::rows(&values, admitted, variance.sqrt(), design.columns.len())
+        });
+        by_column.concat()
     }
 
     /// The mass of the rows whose flag is `wanted`, scaled to sum to 1.

@@ -50,7 +50,9 @@ impl Curve {
             Self::of_levels(fit, column, &cells, count, is_shadow)
         } else {
             // The rows are in an order that looks random, so the first ones are a sample.
-            let values = Values::new(&cells[..cells.len().min(budget.sampled_rows)], masses);
+            let sample = &cells[..cells.len().min(budget.sampled_rows)];
+            let values =
+                Values::new(sample, masses, |row| fit.noise.observations(row) / fit.least_cases());
             let median = (!values.values.is_empty()).then(|| values.median())?;
             if style == Style::Ramps && kind == ColumnKind::Number && values.values.len() > 2 {
                 Self::of_ramps(column, values.knots(budget.knots), median)
@@ -60,7 +62,7 @@ impl Curve {
         };
         let blanks = (0..cells.len()).filter(|&row| cells[row].is_nan() && !is_shadow);
         let n_blanks: f64 = blanks.map(|row| fit.noise.observations(row)).sum();
-        Some(if n_blanks >= fit.level_cases() { curve.with_missing() } else { curve })
+        Some(if n_blanks >= fit.least_cases() { curve.with_missing() } else { curve })
     }
 
     pub(super) fn with_missing(mut self) -> Self {
@@ -131,7 +133,7 @@ impl Curve {
         levels.sort_by(|&a, &b| share(b).total_cmp(&share(a)));
         let base_value =
             if is_shadow || levels.is_empty() { UNNAMED } else { levels.remove(0).into() };
-        levels.retain(|&code| cases[code as usize] >= fit.level_cases());
+        levels.retain(|&code| cases[code as usize] >= fit.least_cases());
         levels.truncate(fit.budget.levels);
         Self::of_listed(column, count, base_value, &levels)
     }
@@ -156,6 +158,11 @@ impl Curve {
     /// The pieces other than the one for missing values.
     pub(super) fn n_plain(&self) -> usize {
         self.pieces.len() - usize::from(self.has_missing)
+    }
+
+    /// If it has steps: how many lie below the base, and the thresholds of all.
+    pub fn cuts(&self) -> Option<(usize, &[f64])> {
+        if let Shape::Steps(cuts) = &self.shape { Some((self.base, cuts)) } else { None }
     }
 
     /// One more than is needed, so that each slot has a next one.

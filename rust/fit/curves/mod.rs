@@ -3,6 +3,7 @@
 //! The *variables* are the intercept and then every curve's pieces. A row lies in one slot of each
 //! curve, so a sum over all pieces costs one addition a cell.
 
+mod cells;
 mod curve;
 mod knots;
 mod prior;
@@ -16,6 +17,7 @@ pub use curve::{Curve, Style};
 pub use prior::{Kind, Part};
 pub use screen::promising_columns;
 
+use self::cells::Cells;
 use crate::data::Dataset;
 use crate::feature::Feature;
 use crate::glm::symmetric::{self, Matrix};
@@ -25,8 +27,6 @@ use crate::runtime::parallel;
 
 /// A row, and what it counts for.
 pub type Weighted = (u32, f64);
-/// The weight of a slot's rows, and how much of it belongs to the next slot.
-type Cell = [f64; 2];
 
 pub struct Curves {
     pub curves: Vec<Curve>,
@@ -36,10 +36,7 @@ pub struct Curves {
     first_slots: Vec<usize>,
     /// The same for the variables.
     first_pieces: Vec<usize>,
-    /// Row after row.
-    slots: Vec<u16>,
-    /// How far each of those is on the way to the next slot. Empty without ramps.
-    fractions: Vec<f32>,
+    cells: Cells,
 }
 
 impl Curves {
@@ -54,8 +51,7 @@ impl Curves {
             first_slots.push(first_slots[index] + curve.n_slots());
             first_pieces.push(first_pieces[index] + curve.pieces.len());
         }
-        let (parts, slots, fractions) = (Vec::new(), Vec::new(), Vec::new());
-        Self { curves, parts, first_slots, first_pieces, slots, fractions }
+        Self { curves, parts: Vec::new(), first_slots, first_pieces, cells: Cells::default() }
     }
 
     pub fn new(data: &Dataset, masses: &[f64], mut curves: Vec<Curve>) -> Result<Self> {
@@ -83,7 +79,7 @@ impl Curves {
                 }
             }
         });
-        (all.slots, all.fractions) = (slots, fractions);
+        all.cells = Cells { width, slots, fractions };
         let shares = all.by_slot((0..).zip(masses.iter().copied()));
         let parts =
             |index: usize| prior::parts(&all.curves[index], &shares[all.first_slots[index]..]);
@@ -125,7 +121,7 @@ impl Curves {
         }
         parallel::for_chunks(scores, BLOCK, |first, scores| {
             for (row, score) in (first..).zip(scores) {
-                let (slots, fractions) = self.row(row);
+                let (slots, fractions) = self.cells.row(row);
                 let between = |(&slot, &fraction): (&u16, &f32)| {
                     let (low, high) = (heights[slot as usize], heights[slot as usize + 1]);
                     low + f64::from(fraction) * (high - low)
@@ -151,9 +147,10 @@ impl Curves {
 
     /// `Σ weight · a · b` for each pair of variables.
     pub fn products(&self, rows: &[Weighted]) -> Matrix {
-        let work = rows.len() * self.curves.len().pow(2);
-        let lower =
-            parallel::map_sized(self.curves.len(), work, |at| self.lower_products(at, rows));
+        let (work, cells) = (rows.len() * self.curves.len().pow(2), self.cells.of(rows));
+        let lower = parallel::map_sized(self.curves.len(), work, |at| {
+            self.lower_products(at, &cells, rows)
+        });
         let sums = self.sums(rows.iter().copied());
         let mut products = vec![Vec::new()];
         products.extend(lower.into_iter().flatten());
@@ -165,23 +162,27 @@ impl Curves {
         products
     }
 
-    /// Of each piece of one curve, with the pieces up to that curve's last.
-    fn lower_products(&self, index: usize, rows: &[Weighted]) -> Matrix {
+    /// Of each piece of one curve, with the pieces up to that curve's last. `cells` are those of `rows`.
+    fn lower_products(&self, index: usize, cells: &Cells, rows: &[Weighted]) -> Matrix {
         let (curve, first) = (&self.curves[index], self.first_slots[index]);
-        let mut tables = vec![vec![[0.0; 2]; self.first_slots[index + 1]]; curve.n_slots()];
-        for &(row, weight) in rows {
-            let (slots, fractions) = self.row(row as usize);
+        // Slot by slot, the table that is added to stays in the fastest cache.
+        let mut members: Vec<Vec<Weighted>> = vec![Vec::new(); curve.n_slots()];
+        for (at, &(_, weight)) in (0..).zip(rows) {
+            let (slots, fractions) = cells.row(at as usize);
             let slot = slots[index] as usize - first;
             let to_next =
                 fractions.get(index).map_or(0.0, |&fraction| weight * f64::from(fraction));
             for (slot, weight) in [(slot, weight - to_next), (slot + 1, to_next)] {
                 if slot != curve.base && weight != 0.0 {
-                    add_row(&slots[..=index], fractions, weight, &mut tables[slot]);
+                    members[slot].push((at, weight));
                 }
             }
         }
-        let of_slot = |cells: &Vec<Cell>| self.by_piece(shared_out(cells), index + 1);
-        let mut by_slot: Matrix = tables.iter().map(of_slot).collect();
+        let of_slot = |own: &Vec<Weighted>| {
+            let sums = cells.by_slot(own.iter().copied(), index + 1, self.first_slots[index + 1]);
+            self.by_piece(sums, index + 1)
+        };
+        let mut by_slot: Matrix = members.iter().map(of_slot).collect();
         let mut by_piece = vec![Vec::new(); curve.pieces.len()];
         for step in curve.steps().rev() {
             by_piece[step.piece] = std::mem::take(&mut by_slot[step.to]);
@@ -190,18 +191,8 @@ impl Curves {
         by_piece
     }
 
-    fn row(&self, row: usize) -> (&[u16], &[f32]) {
-        let cells = row * self.curves.len()..(row + 1) * self.curves.len();
-        (&self.slots[cells.clone()], self.fractions.get(cells).unwrap_or(&[]))
-    }
-
     fn by_slot(&self, rows: impl Iterator<Item = Weighted>) -> Vec<f64> {
-        let mut cells = vec![[0.0; 2]; self.first_slots[self.curves.len()]];
-        for (row, weight) in rows.filter(|&(_, weight)| weight != 0.0) {
-            let (slots, fractions) = self.row(row as usize);
-            add_row(slots, fractions, weight, &mut cells);
-        }
-        shared_out(&cells)
+        self.cells.by_slot(rows, self.curves.len(), self.first_slots[self.curves.len()])
     }
 
     /// For the first `count` curves. A piece is 1 on its own slot and on those beyond it.
@@ -217,22 +208,4 @@ impl Curves {
         }
         sums
     }
-}
-
-#[inline(always)]
-fn add_row(slots: &[u16], fractions: &[f32], weight: f64, cells: &mut [Cell]) {
-    if fractions.is_empty() {
-        slots.iter().for_each(|&slot| cells[slot as usize][0] += weight);
-    }
-    for (&slot, &fraction) in slots.iter().zip(fractions) {
-        let cell = &mut cells[slot as usize];
-        *cell = [cell[0] + weight, cell[1] + weight * f64::from(fraction)];
-    }
-}
-
-/// The weight of each slot, once the rows between two have been shared out.
-fn shared_out(cells: &[Cell]) -> Vec<f64> {
-    let mut from_before = 0.0;
-    let own = |&[all, to_next]: &Cell| all - to_next + std::mem::replace(&mut from_before, to_next);
-    cells.iter().map(own).collect()
 }

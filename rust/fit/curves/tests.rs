@@ -27,7 +27,7 @@ fn curves(seed: u64) -> (Dataset, Curves) {
     let data =
         Dataset::new(&table, &kinds, Labels::plain(Answers::Numbers(&ones), 1, &ones), N_ROWS)
             .unwrap();
-    let values = |column| Values::new(&data.column(column), &ones);
+    let values = |column| Values::new(&data.column(column), &ones, |_| 1.0);
     let curves = [
         Curve::of_steps(0, &values(0), 7, values(0).median()),
         Curve::of_ramps(1, values(1).knots(6), values(1).median()),

@@ -22,6 +22,8 @@ const SEEDED_PAIRS: usize = 3;
 const TRIPLES: usize = 2;
 /// Held terms near which the search looks.
 const SEEDED_TERMS: usize = 5;
+/// The most rules that one long list of categories becomes.
+const LONGEST_LIST: usize = 3;
 /// In a search, each rule seems to cover this many more cases, with no gradient.
 pub const PRIOR_CASES: f64 = 3.0;
 /// And a gain counts this much less for each further condition.
@@ -54,7 +56,11 @@ pub fn as_terms(
 ) -> Result<Vec<FoundTerm>> {
     let fit = full.fit;
     let mut distinct: Vec<Feature> = Vec::new();
-    for feature in features.into_iter().filter_map(|feature| beside_curves(full, feature)) {
+    for feature in features
+        .into_iter()
+        .filter_map(|feature| beside_curves(full, feature))
+        .flat_map(short_lists)
+    {
         if !distinct.contains(&feature) {
             distinct.push(feature);
         }
@@ -64,6 +70,7 @@ pub fn as_terms(
     let predictors = parallel::map_sized(distinct.len(), distinct.len() * data.n_rows(), |at| {
         // Without its idle conditions, a joint rule may turn out to be of one column.
         let simple = beside_curves(full, distinct[at].clone().simplified(data));
+        let simple = simple.filter(has_short_lists);
         simple.map_or(Ok(None), |feature| {
             Predictor::new(feature, &data.table, masses, fit.context.bias)
         })
@@ -79,7 +86,10 @@ pub fn as_terms(
     for predictor in predictors {
         let Some(predictor) = predictor? else { continue };
         let signs = fit.context.constraints.signs(&predictor.feature);
-        if signs != Signs::NEITHER && seen.insert(predictor.identity()) {
+        if signs != Signs::NEITHER
+            && fit.has_enough_cases(&predictor)
+            && seen.insert(predictor.identity())
+        {
             let predictor = Arc::new(predictor);
             terms.push(FoundTerm {
                 predictor,
@@ -226,8 +236,30 @@ impl<'p> Proposer<'p> {
     }
 }
 
-/// No ramp crosses the base, where a blank could not follow it. On a column with a curve, a term of that column alone points away from the base and leaves
-/// missing values to their own line. `None` if it has no such form.
+/// A search joins two lists of one column into one. If that is too long to read, it becomes several
+/// rules, or none if it says `not in`.
+fn short_lists(feature: Feature) -> Vec<Feature> {
+    let Some(at) = feature.conditions.iter().position(is_long) else { return vec![feature] };
+    let Test::In(codes) = &feature.conditions[at].test else { return Vec::new() };
+    let with_part = |part: &[u32]| {
+        let mut own = feature.clone();
+        own.conditions[at].test = Test::In(part.to_vec());
+        own
+    };
+    codes.chunks(Condition::MAX_LISTED).take(LONGEST_LIST).map(with_part).collect()
+}
+
+fn has_short_lists(feature: &Feature) -> bool {
+    !feature.conditions.iter().any(is_long)
+}
+
+fn is_long(condition: &Condition) -> bool {
+    matches!(&condition.test, Test::In(codes) | Test::NotIn(codes) if codes.len() > Condition::MAX_LISTED)
+}
+
+/// No ramp crosses the base, where a blank could not follow it. On a column with a curve, a term of
+/// that column alone points away from the base and leaves missing values to their own line. `None`
+/// if it has no such form.
 fn beside_curves(full: &Full, feature: Feature) -> Option<Feature> {
     let feature = feature.cut_at(|column| full.bases.base_value(column));
     let Some(column) = feature.only_column().filter(|_| feature.is_bounded()) else {
@@ -251,6 +283,6 @@ fn beside_curves(full: &Full, feature: Feature) -> Option<Feature> {
         condition = condition.as_list(data.columns[column].n_categories());
     }
     let is_plain = matches!(&condition.test, Test::Between { .. })
-        || matches!(&condition.test, Test::In(codes) if (1..=Condition::MAX_LISTED).contains(&codes.len()));
+        || matches!(&condition.test, Test::In(codes) if !codes.is_empty());
     is_plain.then(|| Feature::rule([condition]))
 }

@@ -186,19 +186,22 @@ impl Full<'_> {
         feature.length().max(1.0) + self.fit.tuning().base_length * on_base as f64
     }
 
-    /// What `feature` pays in this round.
-    fn fee_of(&self, feature: &Feature, round: Round) -> f64 {
-        let length = self.length_of(feature);
-        let of_sets = |condition: &Condition| {
+    /// The strength that noise would give its lists of categories, beyond that of usual conditions.
+    fn choice_of_sets(&self, feature: &Feature) -> f64 {
+        let of_set = |condition: &Condition| {
             let (Test::In(codes) | Test::NotIn(codes)) = &condition.test else { return 0.0 };
             let count = f64::from(self.fit.context.data.columns[condition.column].n_categories());
             let log_sets: f64 =
                 (0..codes.len()).map(|k| ((count - k as f64) / (k + 1) as f64).ln()).sum();
             (log_sets - CONDITIONS_A_COLUMN.ln()).max(0.0)
         };
-        // A column of many categories has far more conditions than the usual one.
-        let of_sets =
-            2.0 * feature.conditions.iter().map(of_sets).sum::<f64>() / self.fit.full_fee();
+        2.0 * feature.conditions.iter().map(of_set).sum::<f64>()
+    }
+
+    /// What `feature` pays in this round.
+    fn fee_of(&self, feature: &Feature, round: Round) -> f64 {
+        let length = self.length_of(feature);
+        let of_sets = self.choice_of_sets(feature) / self.fit.full_fee();
         let tuning = self.fit.tuning();
         // A generator without curves does not search among forms, and so has no spare conditions.
         let further = if round.is_proof && self.fit.shapes.is_some() {

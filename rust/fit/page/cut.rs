@@ -2,7 +2,8 @@
 //! for each condition saved. The other weights make up for what they can (Hassibi and Stork, 1993).
 
 use super::lines::Line;
-use crate::glm::symmetric::Matrix;
+use super::steps::{self, Figures, Prices, Stairs};
+use crate::glm::symmetric::{Cholesky, Matrix};
 use crate::kernels::dense;
 use crate::runtime::cancel::checkpoint;
 use crate::runtime::parallel;
@@ -12,8 +13,11 @@ const ABSENT: usize = usize::MAX;
 const ORDERS: usize = 4;
 
 /// One output's weights, and the inverse of the curvature of what a change in them loses.
+#[derive(Clone)]
 pub struct Weights {
     values: Vec<f64>,
+    /// The first row of that curvature, for the variables that there were at first.
+    sums: Vec<f64>,
     inverse: Matrix,
     /// The line of each variable. The first is the intercept.
     lines: Vec<usize>,
@@ -29,13 +33,18 @@ impl Move {
     fn drop(line: usize) -> Self {
         Self([(line, 0.0), (line, 1.0)])
     }
+
+    fn goes(self) -> usize {
+        self.0[1].0
+    }
 }
 
 impl Weights {
-    pub fn new(values: Vec<f64>, inverse: Matrix, lines: &[usize], n_lines: usize) -> Self {
+    pub fn new(values: Vec<f64>, curvature: Matrix, lines: &[usize], n_lines: usize) -> Self {
+        let (sums, inverse) = (curvature[0].clone(), Cholesky::new(curvature).inverse().whole());
         let mut places = vec![ABSENT; n_lines];
         (1..).zip(lines).for_each(|(place, &line)| places[line] = place);
-        Self { values, inverse, lines: [&[ABSENT], lines].concat(), places }
+        Self { values, sums, inverse, lines: [&[ABSENT], lines].concat(), places }
     }
 
     pub fn intercept(&self) -> f64 {
@@ -45,6 +54,12 @@ impl Weights {
     /// The variable of one line; 0 if this output lacks it.
     pub fn of(&self, line: usize) -> f64 {
         self.values.get(self.places[line]).copied().unwrap_or(0.0)
+    }
+
+    /// Of the curves' pieces, which are the first lines and the first variables.
+    fn figures(&self) -> Figures {
+        let weights = (0..self.places.len()).map(|line| self.of(line)).collect();
+        Figures { weights, curvatures: self.sums[1..].to_vec(), total_curvature: self.sums[0] }
     }
 
     /// The sum's value and its variance, if this output has the lines.
@@ -68,7 +83,7 @@ impl Weights {
         for (line, factor) in chosen.0 {
             dense::add_scaled(&mut covariances, factor, &self.inverse[self.places[line]]);
         }
-        let gone = std::mem::replace(&mut self.places[chosen.0[1].0], ABSENT);
+        let gone = std::mem::replace(&mut self.places[chosen.goes()], ABSENT);
         covariances.swap_remove(gone);
         self.values.swap_remove(gone);
         self.inverse.swap_remove(gone);
@@ -92,43 +107,100 @@ pub struct Limits {
     pub least_saving: f64,
 }
 
-/// Returns the lines that stay.
-pub fn cut(lines: &mut [Line], outputs: &mut [Weights], limits: Limits) -> Vec<usize> {
-    let mut kept: Vec<usize> = (0..lines.len()).collect();
-    loop {
-        checkpoint();
-        let cost = |chosen: Move| {
-            let line = &lines[chosen.0[1].0];
-            // In single precision, equal moves tie in whichever order their sums were taken.
-            (line.credit * outputs.iter().map(|own| own.cost(chosen)).sum::<f64>() / line.length)
-                as f32
-        };
-        let free = || kept.iter().copied().filter(|&line| lines[line].required_at.is_none());
-        let is_forbidden = |&line: &usize| {
-            outputs.iter().any(|own| own.of(line) != 0.0 && !lines[line].signs.allow(own.of(line)))
-        };
-        let by_cost = |a: &(Move, f32), b: &(Move, f32)| a.1.total_cmp(&b.1);
-        let costed = |chosen| (chosen, cost(chosen));
-        let worst_forbidden =
-            free().filter(is_forbidden).map(Move::drop).map(costed).max_by(by_cost);
-        let cheapest = || {
-            let moves = free().map(Move::drop).chain(merges(lines, &kept, outputs));
-            let best = moves.map(costed).min_by(by_cost);
-            best.filter(|best| kept.len() > limits.cap || f64::from(best.1) < limits.least_saving)
-        };
-        let Some((chosen, _)) = worst_forbidden.or_else(cheapest) else { return kept };
+/// A model on its way to a page.
+#[derive(Clone)]
+pub struct Draft {
+    pub lines: Vec<Line>,
+    pub outputs: Vec<Weights>,
+    /// The lines that are still there.
+    pub kept: Vec<usize>,
+}
 
-        if kept.len() * outputs.len() > 1000 {
-            parallel::map_mut(outputs, |own| own.make(chosen));
+impl Draft {
+    pub fn new(lines: Vec<Line>, outputs: Vec<Weights>) -> Self {
+        Self { kept: (0..lines.len()).collect(), lines, outputs }
+    }
+
+    /// Greedy moves choose the columns and all lines but the steps, which then go to their best
+    /// places. There each digit of a threshold costs `roundness` times what the weakest line saves.
+    pub fn cut(mut self, mut all_stairs: Vec<Stairs>, limits: Limits, roundness: f64) -> Self {
+        let mut greedy = self.clone();
+        let moves = greedy.shorten(limits);
+        all_stairs.retain(|own| own.steps.iter().any(|step| greedy.kept.contains(&step.line)));
+        if all_stairs.is_empty() {
+            return greedy;
+        }
+        let mut steps: Vec<usize> =
+            all_stairs.iter().flat_map(|own| &own.steps).map(|step| step.line).collect();
+        moves.into_iter().filter(|own| !steps.contains(&own.goes())).for_each(|own| self.make(own));
+        while let Some(chosen) = self.worst_forbidden() {
+            self.make(chosen);
+        }
+        steps.retain(|line| self.kept.contains(line));
+        all_stairs.iter_mut().for_each(|own| own.steps.retain(|step| steps.contains(&step.line)));
+
+        let figures: Vec<Figures> = self.outputs.iter().map(Weights::figures).collect();
+        let room = limits.cap.saturating_sub(self.kept.len() - steps.len());
+        let weakest = greedy.free().map(|line| greedy.cost(Move::drop(line))).reduce(f32::min);
+        let digit_price = roundness * f64::from(weakest.unwrap_or(0.0));
+        let prices = Prices { step: limits.least_saving, digit: digit_price };
+        let best = steps::best(&all_stairs, &figures, room, prices);
+        steps.retain(|line| !best.contains(line));
+        steps.into_iter().for_each(|line| self.make(Move::drop(line)));
+        self.shorten(limits);
+        self
+    }
+
+    /// Makes the cheapest moves until the lines keep to `limits`, and returns them.
+    fn shorten(&mut self, limits: Limits) -> Vec<Move> {
+        let mut made = Vec::new();
+        while let Some(chosen) = self.worst_forbidden().or_else(|| self.cheapest(limits)) {
+            self.make(chosen);
+            made.push(chosen);
+        }
+        made
+    }
+
+    fn cheapest(&self, limits: Limits) -> Option<Move> {
+        let merges = merges(&self.lines, &self.kept, &self.outputs);
+        let moves = self.free().map(Move::drop).chain(merges).map(|own| (own, self.cost(own)));
+        let (best, cost) = moves.min_by(|a, b| a.1.total_cmp(&b.1))?;
+        (self.kept.len() > limits.cap || f64::from(cost) < limits.least_saving).then_some(best)
+    }
+
+    /// The drop of a line whose weight has a sign that a constraint forbids.
+    fn worst_forbidden(&self) -> Option<Move> {
+        let is_forbidden = |&line: &usize| {
+            let mut weights = self.outputs.iter().map(|own| own.of(line));
+            weights.any(|weight| weight != 0.0 && !self.lines[line].signs.allow(weight))
+        };
+        let drops = self.free().filter(is_forbidden).map(Move::drop);
+        drops.max_by(|&a, &b| self.cost(a).total_cmp(&self.cost(b)))
+    }
+
+    fn free(&self) -> impl Iterator<Item = usize> {
+        self.kept.iter().copied().filter(|&line| self.lines[line].required_at.is_none())
+    }
+
+    /// In single precision, equal moves tie in whichever order their sums were taken.
+    fn cost(&self, chosen: Move) -> f32 {
+        let (line, outputs) = (&self.lines[chosen.goes()], self.outputs.iter());
+        (line.credit * outputs.map(|own| own.cost(chosen)).sum::<f64>() / line.length) as f32
+    }
+
+    fn make(&mut self, chosen: Move) {
+        checkpoint();
+        if self.kept.len() * self.outputs.len() > 1000 {
+            parallel::map_mut(&mut self.outputs, |own| own.make(chosen));
         } else {
-            outputs.iter_mut().for_each(|own| own.make(chosen));
+            self.outputs.iter_mut().for_each(|own| own.make(chosen));
         }
         let [(stays, _), (goes, _)] = chosen.0;
         if stays != goes {
-            let absorbed = lines[goes].feature.clone();
-            lines[stays].absorb(&absorbed);
+            let absorbed = self.lines[goes].feature.clone();
+            self.lines[stays].absorb(&absorbed);
         }
-        kept.retain(|&line| line != goes);
+        self.kept.retain(|&line| line != goes);
     }
 }
 

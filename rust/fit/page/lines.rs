@@ -6,6 +6,7 @@ use crate::feature::{Condition, Feature, Signs, Test};
 use crate::fit::full::Full;
 use crate::glm::{Predictor, Price};
 
+#[derive(Clone)]
 pub struct Line {
     pub feature: Feature,
     /// Those of a found term, whose weight is on their scale.

@@ -3,13 +3,14 @@
 mod cut;
 mod exchange;
 mod lines;
+mod steps;
 mod wording;
 
 use std::sync::Arc;
 
 pub use wording::worded;
 
-use self::cut::{Limits, Weights};
+use self::cut::{Draft, Limits, Weights};
 use self::exchange::{Pool, exchange};
 use self::lines::{Line, Variables};
 use super::Fit;
@@ -17,7 +18,7 @@ use super::found::Round;
 use super::full::{Full, gram};
 use crate::feature::{Constraints, Interactions};
 use crate::game::Context;
-use crate::glm::symmetric::{self, Cholesky, Matrix};
+use crate::glm::symmetric::{self, Matrix};
 use crate::glm::{Glm, Newton, Predictor, Sums, Term};
 use crate::kernels::dense;
 use crate::runtime::error::Result;
@@ -27,6 +28,10 @@ use crate::runtime::parallel;
 const STIFFNESS: f64 = 1e-6;
 /// In an exchange, a condition costs this share of what the page's weakest one saves.
 const LENGTH_PRICE: f64 = 0.1;
+/// A weak model saves little in all, so this share of that is always enough for a condition.
+const LINE_SHARE: f64 = 0.003;
+/// Without a cap, a condition needs only this share of the usual saving.
+const UNCAPPED: f64 = 0.05;
 /// The most searches for better lines.
 const ROUNDS: usize = 6;
 /// The most Newton steps that refit the weights of a page.
@@ -38,13 +43,10 @@ pub fn page<'a>(fit: Fit<'a>, full: &Full) -> Result<Glm<'a>> {
     let mut null =
         fit.null_model_of(full.loss().imitating(&full.scored), fit.context.data.offsets.as_deref());
     (null.alpha, null.ridge, null.newton) = (full.alpha(tuning.line_price), 1.0, Newton::Close);
+    let least_saving = tuning.least_line.min(LINE_SHARE * full.saved().max(0.0) / full.dispersion);
     let limits = Limits {
         cap: fit.cap(),
-        least_saving: if fit.settings.max_rules.is_some() {
-            tuning.least_line
-        } else {
-            tuning.least_line / 20.0
-        },
+        least_saving: least_saving * if fit.settings.max_rules.is_some() { 1.0 } else { UNCAPPED },
     };
     let mut best = shortened(full, &null, limits)?;
 
@@ -92,13 +94,14 @@ fn joined_as_in(full: &Full) -> Constraints {
 
 /// The lines of `full` that keep to `limits`, refitted on the targets of `null`.
 fn shortened<'a>(full: &Full, null: &Glm<'a>, limits: Limits) -> Result<Glm<'a>> {
-    let (mut lines, variables) = lines::of(full);
-    let mut outputs = parallel::map(variables.len(), |output| {
-        let Variables { lines: own, weights, .. } = &variables[output];
-        let inverse = Cholesky::new(curvature(full, output, &variables[output])).inverse().whole();
-        Weights::new(weights.clone(), inverse, own, lines.len())
+    let (lines, variables) = lines::of(full);
+    let outputs = parallel::map(variables.len(), |output| {
+        let own = &variables[output];
+        Weights::new(own.weights.clone(), curvature(full, output, own), &own.lines, lines.len())
     });
-    let kept = cut::cut(&mut lines, &mut outputs, limits);
+    let stairs = steps::stairs_of(&full.curves);
+    let Draft { lines, outputs, kept } =
+        Draft::new(lines, outputs).cut(stairs, limits, full.fit.tuning().roundness);
 
     let weights =
         |line: usize| outputs.iter().map(|own| lines[line].stretch * own.of(line)).collect();
