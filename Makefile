@@ -4,7 +4,7 @@ BIN := .venv/bin
 SOURCES := $(shell find rust -name '*.rs') Cargo.toml Cargo.lock pyproject.toml
 BENCHMARKS := paper solvers tabular regression trust points intervals speed scale cluster files ranking selection
 
-.PHONY: demo test test-install lint docs bench reproduce install
+.PHONY: demo test test-engines test-install lint docs bench reproduce install
 
 install: .venv/built
 
@@ -24,6 +24,15 @@ demo: install
 test: install
 	cargo test --locked --tests
 	$(BIN)/pytest -q --numprocesses auto --dist worksteal
+
+# The exports on MySQL and Spark. It needs micromamba, for the server, and Java.
+target/mysql/bin/mysqld:
+	micromamba create --quiet --yes --prefix "$(CURDIR)/target/mysql" --channel conda-forge mysql-server
+
+test-engines: install target/mysql/bin/mysqld
+	$(BIN)/pip install --quiet pymysql pyspark
+	PATH="$(CURDIR)/target/mysql/bin:$$PATH" PRL_RS_SPARK=1 tests/mysql.sh \
+		$(BIN)/pytest -q tests/test_conformance.py tests/test_engines.py -k "mysql or spark"
 
 test-install: install
 	tests/install.sh

@@ -29,7 +29,7 @@ for form in ${*:-wheel oldest sdist}; do
     grep 'pip install' refusal.txt
     if [ "$form" = oldest ]; then
         "${install[@]}" 'numpy==1.26.*' 'pandas==2.2.*' 'matplotlib==3.8.*' polars pyarrow==15.* \
-            duckdb 'psycopg[binary]' 'sqlglot==26.*' pytest
+            duckdb 'psycopg[binary]' 'sqlglot==30.41.*' pytest
         "$form/bin/pytest" -q --disable-warnings -p no:cacheprovider "$root"/tests/test_{smooth,raw_data,saving,selector,properties,released_pickles,objects,scikit_learn}.py
     fi
 done

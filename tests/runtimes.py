@@ -9,13 +9,14 @@ import sys
 from contextlib import closing, contextmanager
 
 import duckdb
+import engines
 import numpy as np
 import pandas as pd
 import pytest
 import sqlglot
 
 TABLE = 'my "таблица"; --'
-DATABASES = ("sqlite", "duckdb", "postgres")
+DATABASES = ("sqlite", "duckdb", "postgres", "mysql", "spark")
 #: Java gets a process of its own, since it would stay in this one, which other tests fork.
 _EVALUATOR = """
 import pickle, sys
@@ -41,6 +42,8 @@ def connected(dialect):
     """In a time zone that is not UTC, to show any reliance on it."""
     if dialect == "sqlite":
         return closing(sqlite3.connect(":memory:"))
+    if dialect in engines.ENGINES:
+        return closing(engines.ENGINES[dialect]())
     if dialect == "duckdb":
         database = duckdb.connect()
     elif not os.environ.get("PRL_RS_POSTGRES"):
@@ -71,6 +74,9 @@ def create(database, dialect, X, types=None):
     """X as `TABLE`, beside a column `row`. Of the missing floats, every second is NaN."""
     types = {name: _kind(X[name]) for name in X} | (types or {}) | {"row": "integer"}
     columns = {name: _plain(X[name]) for name in X} | {"row": range(len(X))}
+    if dialect in engines.ENGINES:
+        database.create(TABLE, columns, types)
+        return
     for name in X:
         if X[name].dtype.kind == "M":
             columns[name] = [x and x.isoformat(" ") for x in columns[name]]

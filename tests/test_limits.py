@@ -1,5 +1,6 @@
 """Work that is too large is refused, and never ends the process."""
 
+import re
 import subprocess
 import sys
 
@@ -10,6 +11,28 @@ from prl_rs._io import file
 from prl_rs.generators import Rules
 from scipy import sparse
 
+WITH_LITTLE_ROOM = """
+import os, resource
+import numpy as np
+from prl_rs import *
+
+X = np.random.default_rng(0).normal(size=(300_000, 20))
+estimator = ESTIMATOR
+y = X[:, 0] + X[:, 1] if isinstance(estimator, GameSelector) else X[:, 0] > X[:, 1]
+for spare in range(10, 2000, 20):
+    if os.fork() == 0:
+        held = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (held + spare * 10**6,) * 2)
+        try:
+            estimator.set_params(n_jobs=2).fit(X, y)
+        except MemoryError as error:
+            print(error, flush=True)
+            os._exit(1)
+        os._exit(0)
+    if (status := os.waitstatus_to_exitcode(os.wait()[1])) != 1:
+        print(f"status {status} with {spare} MB" if status else "fitted")
+        break
+"""
 UNDER_A_CAP = """
 import resource
 import numpy as np
@@ -45,6 +68,17 @@ for name, call in calls.items():
         call()
 print(PRLClassifier().fit(X[:100], X[:100, 0] > 0.5).score(X[:100], X[:100, 0] > 0.5))
 """
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's cap on address space")
+@pytest.mark.parametrize("estimator", ["GameSelector(3)", "PRLClassifier(max_epochs=1)"])
+def test_with_any_room_a_fit_ends_or_says_what_it_needs(estimator):
+    script = WITH_LITTLE_ROOM.replace("ESTIMATOR", estimator)
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    *refusals, last = done.stdout.splitlines()
+    assert last == "fitted", done.stdout + done.stderr
+    assert refusals
+    assert all(re.search(r"[1-9][\d.]* [kKMG]i?B", line) for line in refusals), done.stdout
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's cap on address space")

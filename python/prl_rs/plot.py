@@ -13,6 +13,7 @@ import numpy as np
 from sklearn.metrics import check_scoring
 
 from prl_rs import _checks
+from prl_rs._data.partitions import collecting
 from prl_rs._data.schema import position
 from prl_rs._data.targets import weights_of
 from prl_rs._estimators.base import Estimator
@@ -56,6 +57,7 @@ def rule_weights(model: Estimator, *, top: int = 15, ax: Any = None) -> Any:
     return ax
 
 
+@collecting
 def effect(
     model: Estimator,
     column: Any,
@@ -97,6 +99,7 @@ def history(model: Estimator, *, ax: Any = None) -> Any:
     return ax
 
 
+@collecting
 def score_by_rules(
     model: Estimator, X: Any, y: Any, *, scoring: Any = None, offset: Any = None, ax: Any = None
 ) -> Any:

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from prl_rs import _checks, _core, _records
+from prl_rs._data.partitions import collecting
 from prl_rs._data.source import Source
 from prl_rs._fit import jobs
 from prl_rs._pickles import release_0_1
@@ -59,6 +60,7 @@ class SubsetGame:
         }
 
     @classmethod
+    @collecting
     def from_data(cls, X: Any, y: Any, k: int, n_hard: int, *, fit_on: str = "all") -> "SubsetGame":
         """The game whose payoff is the R² of least squares on the chosen rows, computed in Rust.
 

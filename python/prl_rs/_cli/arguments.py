@@ -135,13 +135,13 @@ def _add_report(sub: argparse.ArgumentParser) -> None:
     add("data", metavar="DATA", help=f"{_DATA}; its columns are matched by name")
     add("--target", metavar="COLUMN", help="the observed outcome; svmlight needs none")
     add("--weight", metavar="COLUMN", help="the column of row weights")
-    add("--output", metavar="FILE", default="report.html", help="default report.html")
+    add("--output", metavar="FILE", help=f"default {review.USUAL_REPORT}, if that is new")
     add("--title", metavar="TEXT", default="Model report")
     _add_decision(sub, "flag a row from this probability, or a regression's prediction, on")
     _add_repeated(sub, "--subgroup", "COLUMN", "give figures for each of its values")
-    about = "repeat the fit on N resamples (100 if not given); DATA should be the training rows"
+    about = "repeat the fit on N resamples (100 if not given); DATA must be the training rows"
     add("--stability", metavar="N", type=int, nargs="?", const=100, default=0, help=about)
-    add("--group", metavar="COLUMN", help="resample whole groups, such as patients")
+    add("--group", metavar="COLUMN", help="resample whole groups (default: those of the fit)")
     add("--jobs", dest="n_jobs", metavar="N", type=int, help="processes for the resamples")
     add("--quiet", action="store_true", help="show no progress")
     _add_offset(sub.add_argument_group("offset", "By default, that of the fit."), is_fitted=True)
@@ -225,7 +225,7 @@ def _add_task(group: Any) -> None:
         choices=("auto", "regression", "classification"),
         default="auto",
         help="auto is regression with a flag of this group but --offset, or for a target of many "
-        "different numbers with fractions",
+        "different numbers with fractions; it asks where numbers could be either",
     )
     group.add_argument("--loss", choices=LOSSES, help="of a regression (default squared_error)")
     group.add_argument("--quantile", metavar="Q", type=float, help="that loss's (default 0.5)")

@@ -48,8 +48,6 @@ class Training:
     offset: Floats | None = None
     #: The target as numbers, if it can be read so.
     measured: Floats | None = None
-    #: The columns that have look-alikes, such as 7 and 007, as different categories.
-    exact_columns: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

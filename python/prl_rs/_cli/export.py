@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from prl_rs._cli import offsets, writing
+from prl_rs._cli import offsets, replacing
 from prl_rs._estimators.base import Estimator
 from prl_rs._estimators.loading import load
 from prl_rs._io import atomic
@@ -23,8 +23,8 @@ def show(args: Namespace) -> None:
 
 
 def run(args: Namespace) -> None:
-    writing.check(args.output, args.model)
     format = _format(args)
+    replacing.check(args.output, replacing.EXPORTS[format], args.model)
     if format != "sql" and (given := [flag for flag in _FOR_SQL if getattr(args, flag)]):
         raise ValueError(f"--{given[0]} applies only to --format sql")
     if format == "onnx" and args.output is None and sys.stdout.isatty():

@@ -10,7 +10,7 @@ from prl_rs._cli import review
 from prl_rs._cli.data import Rows
 from prl_rs._data.schema import Encoded
 from prl_rs._data.targets import position_of
-from prl_rs._model.model import Model
+from prl_rs._estimators.base import Estimator
 from prl_rs._model.quantity import Quantity
 from prl_rs._report import contributions, reasons
 from prl_rs._types import Floats
@@ -21,7 +21,8 @@ _NUMBERS_A_RULE = 10
 
 
 class Extras:
-    def __init__(self, model: Model, args: Namespace, threads: int) -> None:
+    def __init__(self, estimator: Estimator, args: Namespace, threads: int) -> None:
+        model = estimator._model
         self._model, self._threads, self._cutoff = model, threads, args.cutoff
         count = _checks.integer("--column-reasons", args.column_reasons, 0, _MOST_REASONS)
         _refuse_idle_flags(args)
@@ -30,7 +31,7 @@ class Extras:
             self._toward = reasons.toward_of(model, self._toward)
         reference = reasons.BEST if args.against_best else None
         self._question = reasons.Question(self._toward, count, self._cutoff, reference)
-        self._card = review.card_of(model, args) if args.points else None
+        self._card = review.card_of(estimator, args) if args.points else None
         self._means = contributions.means_on(model, None, threads) if args.contributions else None
         self._flags = self._cutoff is not None and isinstance(model.output, Quantity)
         #: About how many numbers a row takes on the way.

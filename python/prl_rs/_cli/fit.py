@@ -1,8 +1,6 @@
 """`fit`."""
 
-import warnings
 from argparse import Namespace
-from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -10,11 +8,11 @@ import numpy as np
 from sklearn.base import clone
 
 from prl_rs import _checks
-from prl_rs._cli import holdout, offsets, scores, settings, training_data, writing
+from prl_rs._cli import holdout, offsets, replacing, scores, settings, training_data
 from prl_rs._cli.data import Training
 from prl_rs._cli.reading import DataFile
 from prl_rs._estimators.classifier import PRLClassifier
-from prl_rs._model.model import Model
+from prl_rs._model.fitted import Fitted
 from prl_rs._model.quantity import Quantity
 from prl_rs._types import Array
 
@@ -22,10 +20,12 @@ from prl_rs._types import Array
 _FEW_CLASSES = 20
 #: Up to so many numbers with fractions may be codes, as 250.01 is of a diagnosis, if they recur.
 _MOST_CODES, _FEW_ROWS = 100, 5
+#: Counts peter out: the highest has under this share of the rows of the commonest.
+_RARE_SHARE = 0.02
 
 
 def run(args: Namespace) -> None:
-    writing.check(args.output, args.data)
+    replacing.check(args.output, replacing.MODEL, args.data)
     share = _checks.number("--holdout", args.holdout, zero=True, most=0.9)
     seed = _checks.integer("--seed", args.random_state, 0)
     file = DataFile.of(args)
@@ -42,7 +42,7 @@ def run(args: Namespace) -> None:
     elif share:
         report = ["Too few rows to hold some out, so there is no held-out score."]
     estimator = _fitted(estimator, data, np.ones(len(held), dtype=bool))
-    estimator._replace_model(_remembering(estimator._model, file, data, args))
+    estimator._fitted = _remembering(estimator._fitted, file, args)
     if args.output:
         estimator.save(args.output)
     report.append(f"Fitted on all {len(held):,} rows; stopped by: {estimator.stop_reason_}.")
@@ -53,17 +53,20 @@ def _is_regression(args: Namespace, data: Training) -> bool:
     task = settings.task(args)
     if task == "regression":
         return True
-    sizes = list(Counter(data.y.tolist()).values())
-    count = len(sizes)
-    has_fractions = data.measured is not None and (data.measured % 1).any()
-    if task == "auto" and has_fractions and count > _FEW_CLASSES:
-        if count > _MOST_CODES or np.median(sizes) < _FEW_ROWS:
+    count = len(set(data.y.tolist()))
+    if task == "auto" and data.measured is not None and count > 2:
+        numbers, sizes = np.unique(data.measured, return_counts=True)
+        has_fractions = (numbers % 1).any()
+        are_many = count > _MOST_CODES or (count > _FEW_CLASSES and np.median(sizes) < _FEW_ROWS)
+        if has_fractions and are_many:
             return True
-        warnings.warn(
-            f"the {count} numbers in the target {args.target!r} are taken for classes; if they are "
-            "measurements, pass --task regression",
-            stacklevel=1,
-        )
+        peters_out = sizes[-1] < max(_FEW_ROWS, _RARE_SHARE * sizes.max())
+        if has_fractions or count > _FEW_CLASSES or peters_out:
+            raise ValueError(
+                f"the target {args.target!r} has {count} different numbers, from {numbers[0]:g} to "
+                f"{numbers[-1]:g}; pass --task regression if they are amounts, or --task "
+                "classification if they are classes"
+            )
     if count > max(_FEW_CLASSES, len(data.y) / 2):
         raise ValueError(
             f"the target {args.target!r} has {count} values; it must hold classes, or if these "
@@ -103,13 +106,12 @@ def _judged(trial: Any, data: Training, held: Array) -> list[str]:
     if isinstance(trial, PRLClassifier):
         return scores.of_classes(part, output.labels, hasattr(trial, "predict_proba"), rows)
     assert isinstance(output, Quantity)
-    return scores.of_numbers(part, output.predict(part.scores), output.loss, rows)
+    return scores.of_numbers(part, output, rows)
 
 
-def _remembering(model: Model, file: DataFile, data: Training, args: Namespace) -> Model:
-    """With what `predict` needs to read another file as this one was read."""
-    used = {model.schema.columns[index].name for rule in model.rules for index in rule.columns}
-    exact = [name for name in data.exact_columns if name in used]
-    reading = file.with_flags(exact_columns=exact or None).flags
-    schema = replace(model.schema, missing_marks=file.missing, reading=reading)
-    return replace(model, schema=schema, offset=offsets.given(args))
+def _remembering(fitted: Fitted, file: DataFile, args: Namespace) -> Fitted:
+    """With what the other commands need to read another file as this one was read."""
+    schema = replace(fitted.model.schema, missing_marks=file.missing, reading=file.flags)
+    model = replace(fitted.model, schema=schema, offset=offsets.given(args))
+    profile = fitted.profile and replace(fitted.profile, group_column=args.group)
+    return replace(fitted, model=model, profile=profile)

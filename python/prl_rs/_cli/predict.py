@@ -10,7 +10,7 @@ from scipy.special import softmax
 from tqdm import tqdm
 
 from prl_rs import _checks
-from prl_rs._cli import offsets, svmlight, writing
+from prl_rs._cli import offsets, replacing, svmlight, writing
 from prl_rs._cli.data import Rows
 from prl_rs._cli.extras import Extras
 from prl_rs._cli.reading import DataFile
@@ -27,13 +27,14 @@ _NUMBERS_A_CELL = 4
 
 
 def run(args: Namespace) -> None:
-    writing.check(args.output, args.data, args.model)
     _checks.integer("--reasons", args.reasons, 0)
     estimator = load(args.model)
     if args.probabilities and not hasattr(estimator, "predict_proba"):
         raise ValueError("--probabilities needs a classifier with the smooth margin")
     model, threads = estimator._model, jobs.threads(estimator.n_jobs)
-    extras = Extras(model, args, threads)
+    kind = replacing.predictions(model.output.prediction_names)
+    replacing.check(args.output, kind, args.data, args.model)
+    extras = Extras(estimator, args, threads)
     names = [*_names(model, args), *extras.names]
     width = len(model.intercept) + (len(model.rules) if args.reasons else 0) + extras.width
     width += _NUMBERS_A_CELL * len(names)

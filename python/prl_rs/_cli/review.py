@@ -1,15 +1,17 @@
 """`scorecard` and `report`, and what `predict` shares with them."""
 
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from prl_rs import _checks
-from prl_rs._cli import offsets, svmlight, writing
+from prl_rs._cli import offsets, replacing, svmlight
 from prl_rs._cli.data import Roles, Training
 from prl_rs._cli.reading import DataFile
+from prl_rs._estimators.base import Estimator
 from prl_rs._estimators.loading import load
 from prl_rs._model.model import Model
 from prl_rs._model.output import Ranks
@@ -21,17 +23,21 @@ from prl_rs._stability.resampling import stability
 from prl_rs._types import Array
 
 SCALE_FLAGS = ("base_points", "base_odds", "points_to_double")
+USUAL_REPORT = "report.html"
 
 
 def scorecard(args: Namespace) -> None:
-    card = card_of(load(args.model)._model, args)
+    card = card_of(load(args.model), args)
     if args.sql is None and (args.table or args.keep):
         raise ValueError("--table and --keep apply only with --sql")
     print(card.to_sql(args.table or "data", args.sql, keep=args.keep) if args.sql else card)
 
 
 def report(args: Namespace) -> None:
-    writing.check(args.output, args.data, args.model)
+    if args.output is None and Path(USUAL_REPORT).exists():
+        raise ValueError(f"{USUAL_REPORT} exists; name the page to write with --output")
+    output = USUAL_REPORT if args.output is None else args.output
+    replacing.check(output, replacing.REPORT, args.data, args.model)
     estimator = load(args.model)
     model = estimator._model
     if isinstance(model.output, Ranks):
@@ -39,7 +45,7 @@ def report(args: Namespace) -> None:
     if args.group and not args.stability:
         raise ValueError("--group applies only with --stability; for figures, pass --subgroup")
     decision = {"toward": toward_of(model, args), "cutoff": args.cutoff}
-    data, others = _read(model, args)
+    data, others = _read(model, args, _group_of(estimator, args))
     y = data.y if isinstance(model.output, Quantity) else _as_classes(data.y, model)
     offset = 0 if args.no_offset and model.offset else data.offset
     rows: dict[str, Any] = {"sample_weight": data.weights, "offset": offset, **decision}
@@ -61,7 +67,7 @@ def report(args: Namespace) -> None:
         estimator,
         data.X,
         y,
-        args.output,
+        output,
         subgroups=subgroups,
         stability=refits,
         title=args.title,
@@ -69,9 +75,10 @@ def report(args: Namespace) -> None:
     )
 
 
-def card_of(model: Model, args: Namespace) -> Scorecard:
+def card_of(estimator: Estimator, args: Namespace) -> Scorecard:
     scale = {name: getattr(args, name) for name in SCALE_FLAGS}
-    return scorecards.of(model, toward_of(model, args), **scale)
+    toward = toward_of(estimator._model, args)
+    return scorecards.of(estimator._checked(), estimator._class_weight, toward, **scale)
 
 
 def toward_of(model: Model, args: Namespace) -> Any:
@@ -82,11 +89,21 @@ def toward_of(model: Model, args: Namespace) -> Any:
     return by_text[_checks.choice("--toward", args.toward, list(by_text))]
 
 
-def _read(model: Model, args: Namespace) -> tuple[Training, dict[str, Array]]:
+def _group_of(estimator: Estimator, args: Namespace) -> str | None:
+    """By default, that of the fit."""
+    profile = estimator._checked().profile
+    if args.group or not args.stability or profile is None or not profile.has_groups:
+        return None if args.group is None else str(args.group)
+    if profile.group_column is None:
+        raise ValueError("this model was fitted with groups; name their column with --group")
+    return profile.group_column
+
+
+def _read(model: Model, args: Namespace, group: str | None) -> tuple[Training, dict[str, Array]]:
     file, offset = DataFile.of(args), offsets.to_score_with(model, args)
     is_numeric = isinstance(model.output, Quantity)
     roles = Roles(
-        args.target, "numbers" if is_numeric else "labels", weight=args.weight, group=args.group
+        args.target, "numbers" if is_numeric else "labels", weight=args.weight, group=group
     )
     others = [name for name in args.subgroup if name not in model.schema.names]
     if file.format != "svmlight":

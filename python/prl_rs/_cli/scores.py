@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import softmax
 from sklearn import metrics
 
-from prl_rs._data.numbers import Loss
+from prl_rs._data.units import weighted_quantile
+from prl_rs._model.quantity import Quantity
 from prl_rs._types import Array, Floats
 
 
@@ -51,13 +52,13 @@ def of_classes(held: HeldOut, labels: Array, has_probabilities: bool, rows: str)
     return [*lines, f"{line}."]
 
 
-def of_numbers(held: HeldOut, predicted: Floats, loss: Loss, rows: str) -> list[str]:
+def of_numbers(held: HeldOut, output: Quantity, rows: str) -> list[str]:
     """First in the terms of the loss, beside the best constant for these rows."""
-    y, weights = held.y, held.weights
+    y, weights, predicted, loss = held.y, held.weights, output.predict(held.scores), output.loss
     added = np.zeros(len(y)) if held.offset is None else held.offset[:, 0]
     if loss.quantile is not None:
         level = loss.quantile
-        constant = added + _quantile(y - added, weights, level)
+        constant = added + weighted_quantile(y - added, weights, level)
         own, plain = (
             metrics.mean_pinball_loss(y, guess, sample_weight=weights, alpha=level)
             for guess in (predicted, constant)
@@ -67,12 +68,17 @@ def of_numbers(held: HeldOut, predicted: Floats, loss: Loss, rows: str) -> list[
             f"{_figure(plain)}). {held.mean(y <= predicted):.1%} lie at or below the prediction, "
             f"for a target of {100 * level:g}%."
         ]
-    r2 = metrics.r2_score(y, predicted, sample_weight=weights)
+    # An offset would earn a high R² by itself.
+    net_y, net_weights = output.net_of(added, y, weights)
+    net_predicted = output.predict(held.scores - added[:, None])
+    r2 = f"R² {metrics.r2_score(net_y, net_predicted, sample_weight=net_weights):.3f}"
+    if held.offset is not None:
+        r2 += " of the rates" if loss.has_log_link else " beyond the offset"
     root = np.sqrt(held.mean((y - predicted) ** 2))
     absolute = held.mean(np.abs(y - predicted))
     errors = f"RMSE {_figure(root)}, mean absolute error {_figure(absolute)}"
     if loss.power is None:
-        return [f"Held-out R² {r2:.3f} on {rows} ({errors})."]
+        return [f"Held-out {r2} on {rows} ({errors})."]
     exposure = np.exp(added - added.max())
     rate = held.mean(y * exposure ** (1 - loss.power)) / held.mean(exposure ** (2 - loss.power))
     constant = np.maximum(rate * exposure, np.finfo(float).tiny ** 0.5)
@@ -84,16 +90,10 @@ def of_numbers(held: HeldOut, predicted: Floats, loss: Loss, rows: str) -> list[
     return [
         f"Held-out {loss.name.capitalize()} deviance {_figure(own)} on {rows} "
         f"(always guessing one {guessed}: {_figure(plain)}).",
-        f"Held-out R² {r2:.3f}; mean prediction {_figure(held.mean(predicted))}, "
+        f"Held-out {r2}; mean prediction {_figure(held.mean(predicted))}, "
         f"mean target {_figure(held.mean(y))}.",
     ]
 
 
 def _figure(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
-
-
-def _quantile(values: Floats, weights: Floats, level: float) -> float:
-    order = np.argsort(values)
-    totals = np.cumsum(weights[order])
-    return float(values[order][np.searchsorted(totals, level * totals[-1])])

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from pathlib import Path
 from typing import Any, TextIO
 
 import numpy as np
@@ -19,18 +18,6 @@ _FORMULA = re.compile(r"\t|\s*[=+\-@]")
 _NUMBER = re.compile(r"[-+]?\d+[.,]?\d*([eE][-+]?\d+)?")
 #: Its quote is never closed, so that a reader of CSV fails on it too.
 _INCOMPLETE = '"INCOMPLETE: prl-rs stopped before the last row\n'
-
-
-def check(output: str | None, *inputs: str) -> None:
-    """Before the work, so that none is lost."""
-    if output is None:
-        return
-    path = Path(output).resolve()
-    if path.is_dir() or not path.parent.is_dir():
-        raise ValueError(f"--output must name a file in a folder that exists, got {output}")
-    if any(path == Path(name).resolve() for name in inputs):
-        raise ValueError(f"--output would overwrite the input {output}")
-    atomic.check(output)
 
 
 class Table:

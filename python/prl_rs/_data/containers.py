@@ -12,8 +12,21 @@ from prl_rs._types import Array
 WIDE_INTEGERS = (nw.Int128, nw.UInt128)
 
 
+def is_dask(data: Any) -> bool:
+    dask = nw.dependencies.get_dask_dataframe()
+    return dask is not None and isinstance(data, dask.DataFrame | dask.Series)
+
+
 def readable(data: Any) -> Any:
     """Arrow's record batch as a table, and its array as a column. All else stays as it is."""
+    # An array of unknown length comes from a Dask frame.
+    if is_dask(data) or (
+        hasattr(type(data), "compute_chunk_sizes") and np.isnan(data.shape[:1]).any()
+    ):
+        raise TypeError(
+            "this Dask collection would be computed apart from the other arguments, in an order of "
+            "its own; pass X as a Dask frame, with its own series or the names of its columns"
+        )
     arrow = nw.dependencies.get_pyarrow()
     if arrow is not None and isinstance(data, arrow.RecordBatch):
         return arrow.Table.from_batches([data])

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from prl_rs import _checks, _records
+from prl_rs._data import anonymity
 from prl_rs._data.cells import is_missing
 from prl_rs._data.targets import one_a_row, weights_of
 from prl_rs._data.units import Units, weighted_quantile
@@ -155,11 +156,11 @@ class Numbers:
         has_log_link = self.chosen_loss.has_log_link
         stretch, shift = (1.0, math.log(size)) if has_log_link else (size, centre)
         restored = copy.copy(found)
-        restored["intercept"] = [shift + stretch * score for score in found["intercept"]]
+        restored["intercept"] = [_sum(shift, stretch * score) for score in found["intercept"]]
         restored["rules"] = [copy.copy(rule) for rule in found["rules"]]
         for rule in restored["rules"]:
             rule["weights"] = [stretch * weight for weight in rule["weights"]]
-            rule["target_mean"] = centre + size * (rule["target_mean"] or 0.0)
+            rule["target_mean"] = _sum(centre, size * (rule["target_mean"] or 0.0))
         if self.loss == "quantile" and self.has_bias:
             self._meet_targets(restored)
         if losses := found["validation"]:
@@ -193,7 +194,9 @@ class Numbers:
 
     def _met_exactly(self, prediction: float) -> float:
         distances = np.where(self.weights > 0, np.abs(self.values - prediction), np.inf)
-        is_near = distances.min() < _NEAR * self.units.size
+        # A target that few rows have must not be printed.
+        n_near = np.count_nonzero(distances < _NEAR * self.units.size)
+        is_near = n_near >= anonymity.least_rows(int(np.count_nonzero(self.weights)))
         return float(self.values[distances.argmin()]) if is_near else prediction
 
     def _kept(self, amounts: Floats) -> Floats:
@@ -224,6 +227,11 @@ def checked_numbers(y: Any, n_rows: int) -> Floats:
         row = np.argmax(huge)
         raise ValueError(f"y must be at most {_LARGEST:g} in size, but row {row} has {values[row]}")
     return values
+
+
+def _sum(one: float, other: float) -> float:
+    """0 where they cancel but for the digits that standard values lack."""
+    return 0.0 if math.isclose(one, -other, rel_tol=1e-8) else one + other
 
 
 def _as_float(value: Any, row: int) -> float:

@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 
 class Reading(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """Each field but the last is a flag of `prl-rs fit`, and is None if that was not given."""
+    """Each field is a flag of `prl-rs fit`, and is None if that was not given."""
 
     encoding: str | None = None
     delimiter: str | None = None
@@ -19,5 +19,3 @@ class Reading(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     unit: list[str] | None = None
     date_format: list[str] | None = None
     ignore_case: bool | None = None
-    #: The columns that had look-alikes, such as 7 and 007, as different categories.
-    exact_columns: list[str] | None = None

@@ -20,7 +20,9 @@ _LARGEST_OFFSET = 1e100
 
 def facts(answers: Answers, weight_kind: Any, groups: Any, offset: Any) -> _records.RowFacts:
     weights = answers.weights
-    offsets = None if offset is None else offsets_of(offset, len(weights), answers.classes)
+    offsets = (
+        None if offset is None else offsets_of(offset, len(weights), answers.classes, weights > 0)
+    )
     if offsets is not None and isinstance(answers, Numbers):
         answers.chosen_loss.check_offsets(offsets[:, 0], weights > 0)
     kind: Any = _checks.choice("weight_kind", weight_kind, WEIGHT_KINDS)
@@ -51,10 +53,11 @@ def group_codes(groups: Any, kept: Array) -> Array:
     return codes
 
 
-def offsets_of(offset: Any, n_rows: int, labels: Array) -> Floats:
+def offsets_of(offset: Any, n_rows: int, labels: Array, kept: Array | None = None) -> Floats:
     """What is added to the score of each of `labels`, in each row.
 
     One number a row goes to the only score, or to the second of two. One number is for all rows.
+    Rows that are not `kept` get 0, whatever they have.
     """
     offset = containers.as_array(offset)
     if not nw.dependencies.is_into_dataframe(offset):
@@ -71,6 +74,8 @@ def offsets_of(offset: Any, n_rows: int, labels: Array) -> Floats:
         raise ValueError(
             f"offset must have {needed} in each of {n_rows} rows, but has shape {table.shape}"
         )
+    if kept is not None:
+        table = np.where(kept[:, None], table, 0.0)
     if (bad := ~(np.abs(table) <= _LARGEST_OFFSET)).any():
         row, column = np.argwhere(bad)[0]
         raise ValueError(f"offset must be finite, but row {row} has {table[row, column]}")

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import repeat
 from numbers import Integral
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +16,9 @@ from prl_rs._data import records, special
 from prl_rs._data.cells import Cells, StrayCell, date_of, stray_cell, written_date
 from prl_rs._data.reading import Reading
 from prl_rs._data.source import Source, stand_in_names
+from prl_rs._data.spelling import likeness, look_alikes
 from prl_rs._types import Array
+from prl_rs._warnings import warn
 
 NUMERIC_KINDS = ("number", "date", "instant")
 CATEGORICAL_KINDS = ("text", "boolean", "code", "label")
@@ -58,6 +61,12 @@ class Column:
     special_values: tuple[float, ...] = ()
     #: Where an encoded matrix says which special value each cell is.
     shadow: int | None = None
+    #: Whether training had categories that look alike. None if that is not known.
+    is_exact: bool | None = None
+    #: Whether training had missing values, which a reader might take to pass a `!=` of the model.
+    has_missing: bool = False
+    #: A model keeps only those of many `levels` that its rules need.
+    has_all_levels: bool = True
 
     @property
     def coded_labels(self) -> tuple[Any, ...]:
@@ -77,6 +86,28 @@ class Column:
             return np.asarray(cells.values, dtype=np.float64)
         codes = {label: float(code) for code, label in enumerate(self.categories)} | {None: np.nan}
         return np.fromiter(map(codes.get, cells.labels(), repeat(UNSEEN)), np.float64)
+
+    def refuse_misspelt(self, labels: Iterable[Any]) -> None:
+        """A text that only looks like a known category would pass for a new one."""
+        if self.kind != "text" or self.is_exact or not self.categories:
+            return
+        for label in set(labels).difference(self.categories):
+            known = self.by_likeness.get(likeness(label)) if isinstance(label, str) else None
+            if known is None:
+                continue
+            # Two forms of one letter look the same unless they are spelled out.
+            show = ascii if normalize("NFC", label) == normalize("NFC", known) else repr
+            message = (
+                f"column {self.name!r} holds {show(label)}, which the model knows as "
+                f"{show(known)}; spell it as in training"
+            )
+            if self.is_exact is not None:
+                raise ValueError(message)
+            warn(f"{message}, unless training had both")
+
+    @cached_property
+    def by_likeness(self) -> dict[str, str]:
+        return {likeness(label): label for label in self.categories}
 
     def value(self, cell: Any) -> Any:
         """One of the cells of an `Encoded` as a Python value, which is None if it is missing."""
@@ -198,6 +229,8 @@ class Schema:
             raise ValueError("a sparse X cannot hold categorical columns or dates")
         positions = range(len(self.columns)) if wanted is None else wanted
         cells = {at: self.columns[at].cells_in(source, at) for at in positions}
+        for at, own in cells.items():
+            self.columns[at].refuse_misspelt(own.values)
         return self.stacked(source.n_rows, cells)
 
     def with_categories(self, wanted: Mapping[int, Iterable[Any]]) -> "Schema":
@@ -218,11 +251,19 @@ class Schema:
         for index, column in enumerate(self.columns):
             if column.kind in CATEGORICAL_KINDS and column.kind != "boolean":
                 cells = source.column(index, column.name, column.categories)
-                levels = column.levels or tuple(cells.levels.labels() if cells.levels else ())
+                column.refuse_misspelt(cells.values)
+                listed = tuple(cells.levels.labels() if cells.levels else ())
+                levels = column.levels if column.levels and column.has_all_levels else listed
                 seen = sorted_labels([*column.categories, *cells.labels()])
                 if not set(column.categories) <= set(levels):
                     levels = ()
-                columns[index] = replace(column, categories=levels or seen, levels=levels)
+                columns[index] = replace(
+                    column,
+                    categories=levels or seen,
+                    levels=levels,
+                    has_all_levels=True,
+                    is_exact=_has_look_alikes(column.kind, seen) or column.is_exact,
+                )
         return replace(self, columns=tuple(columns))
 
     @staticmethod
@@ -386,8 +427,10 @@ def _learn_column(name: str, cells: Cells, listed: bool, kept: Array) -> Column:
         return Column(name, cells.kind)
     if cells.levels:
         levels = tuple(dict.fromkeys(cells.levels.labels()))
-        return Column(name, _categorical_kind(cells.levels), categories=levels, levels=levels)
-    labels = cells.labels()
+        kind = _categorical_kind(cells.levels)
+        return Column(name, kind, levels, levels, is_exact=_has_look_alikes(kind, levels))
+    labels, kind = cells.labels(), _categorical_kind(cells)
+    is_exact = _has_look_alikes(kind, labels)
     if not kept.all():
         labels = [label if keep else None for label, keep in zip(labels, kept, strict=True)]
     if not categorical and cells.kind != "boolean" and (stray := stray_cell(labels)):
@@ -400,7 +443,14 @@ def _learn_column(name: str, cells: Cells, listed: bool, kept: Array) -> Column:
             f"column {name!r} holds dates as text, such as {date!r}. Convert it to dates, or list "
             "it in categorical_features"
         )
-    return Column(name, _categorical_kind(cells), sorted_labels(labels))
+    return Column(name, kind, sorted_labels(labels), is_exact=is_exact)
+
+
+def _has_look_alikes(kind: str, labels: Iterable[Any]) -> bool | None:
+    """None for a column that holds no text."""
+    if kind != "text":
+        return None
+    return look_alikes(label for label in set(labels) if isinstance(label, str)) is not None
 
 
 def _categorical_kind(cells: Cells) -> str:

@@ -12,6 +12,7 @@ from sklearn.utils import check_array
 
 from prl_rs._data import containers, records
 from prl_rs._data.cells import Cells, from_array, from_series
+from prl_rs._data.partitions import Rows
 from prl_rs._warnings import warn
 
 MAX_COLUMNS = 2**24
@@ -29,7 +30,7 @@ class Source:
         self._header: list[str] | None = None
         #: For scikit-learn, labels of which none is text, such as integers, are not names.
         self.names: list[str] | None = None
-        X = containers.readable(X)
+        X = containers.readable(Rows(X).collected().X if containers.is_dask(X) else X)
         if nw.dependencies.is_polars_lazyframe(X):
             raise TypeError("X is a lazy frame; call its collect() first")
         if nw.dependencies.is_into_dataframe(X):
@@ -86,6 +87,11 @@ class Source:
         if names is not None and self._header is None:
             message = "X does not have valid feature names, so its columns are matched by position"
             warn(message)
+        if names is None and self.names is not None and self.names != stand_in_names(count):
+            warn(
+                "X has feature names, but the model was fitted without feature names, so its "
+                "columns are matched by position"
+            )
 
     def take(self, rows: Any = None, columns: Any = None) -> Any:
         """Some rows or columns by position, in the user's own type."""

@@ -13,7 +13,8 @@ from sklearn.exceptions import NotFittedError
 
 from prl_rs import _checks
 from prl_rs._data import frames
-from prl_rs._data.partitions import Rows, is_dask
+from prl_rs._data.containers import is_dask
+from prl_rs._data.partitions import Rows, collecting
 from prl_rs._data.source import stand_in_names
 from prl_rs._data.targets import Answers, Targets, weights_of
 from prl_rs._estimators import lazy
@@ -45,6 +46,8 @@ class Estimator(ExportMixin, TransformerMixin, Parameterised):
     # Left unset, the groups that are routed to an outer splitter would be an error here.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": False}
 
+    _OF_ROWS = ("row_hardness_",)
+
     _fitted: Fitted
 
     def transform(self, X: Any) -> Floats:
@@ -69,6 +72,7 @@ class Estimator(ExportMixin, TransformerMixin, Parameterised):
         rules = self._model.renamed(input_features).rules
         return np.array([str(rule) for rule in rules], dtype=object)
 
+    @collecting
     def summary(
         self,
         feature_names: Any = None,
@@ -106,8 +110,11 @@ class Estimator(ExportMixin, TransformerMixin, Parameterised):
             rows = OtherRows(values, masses, answers)
         elif y is not None or sample_weight is not None:
             raise ValueError("y and sample_weight need their rows; pass X too")
-        return summarise(fitted, feature_names, rows, _checks.flag("signed", signed))
+        return summarise(
+            fitted, self._class_weight, feature_names, rows, _checks.flag("signed", signed)
+        )
 
+    @collecting
     def explain(self, X: Any, *, offset: Any = None) -> Explanation:
         """For each row, the rules that hold and what each adds to each class.
 
@@ -155,6 +162,7 @@ class Estimator(ExportMixin, TransformerMixin, Parameterised):
         matrix, columns = model.schema.encode(X), range(self.n_features_in_)
         return contributions.by_column(model, matrix, means, columns, threads)
 
+    @collecting
     def reasons(
         self,
         X: Any,
@@ -179,8 +187,8 @@ class Estimator(ExportMixin, TransformerMixin, Parameterised):
         cutoff : float, optional
             Only those rows get reasons whose probability of the class, or prediction, reaches it.
         reference : table or "best", optional
-            As in `contributions`. "best" compares with each rule at its best, which gives every
-            declined row a reason.
+            As in `contributions`. "best" compares with each rule at the best that real values
+            give, which leaves no declined row without a reason if it lost points anywhere.
         offset : array-like, optional
             Added to the scores. A model that was fitted with one needs one; 0 leaves it out.
 
@@ -203,6 +211,7 @@ class Estimator(ExportMixin, TransformerMixin, Parameterised):
         found = reasons.of(self._model, X, question, offset, jobs.threads(self.n_jobs))
         return reasons.as_frame(found, frames.backend_of(X))
 
+    @collecting
     def edit(
         self: _Self,
         X: Any,
@@ -352,7 +361,13 @@ class Estimator(ExportMixin, TransformerMixin, Parameterised):
         self._fitted, self.row_hardness_ = training.train(params, X, read_targets, groups, offset)
         return self
 
-    def _train_on_cluster(self: _Self, rows: Rows, reading: cluster.Reading) -> _Self:
+    def _train_on(self: _Self, rows: Rows, reading: cluster.Reading) -> _Self:
+        """On the workers if X and y are Dask's."""
+        if not (is_dask(rows.X) and is_dask(rows.y)):
+            rows = rows.collected()
+            return self._train(
+                rows.X, reading(rows.y, rows.sample_weight), rows.groups, rows.offset
+            )
         has_classes = Targets.task == self._TASK
         self._fitted = cluster.train(self._params_for_training(), rows, reading, has_classes)
         self.__dict__.pop("row_hardness_", None)
@@ -370,6 +385,18 @@ class Estimator(ExportMixin, TransformerMixin, Parameterised):
             return of_scores(self._scores(X, offset))
         return lazy.predictions(self._model, Rows(X, offset=offset), of_scores)
 
+    def _beside_predictions(self, X: Any, y: Any, sample_weight: Any, offset: Any) -> Rows:
+        """In memory, with the predictions in place of X."""
+        rows = Rows(X, y, sample_weight, offset=offset)
+        if is_dask(X) and is_dask(y):
+            return lazy.beside_targets(self._model, rows)
+        rows = rows.collected()
+        offset = rows.offset
+        if rows.sample_weight is not None and offset is not None:
+            weights = weights_of(rows.sample_weight, self._model.schema.source(rows.X).n_rows)
+            offset = self._model.offsets_with(offset, weights)
+        return Rows(self.predict(rows.X, offset=offset), rows.y, rows.sample_weight)
+
     def _checked(self) -> Fitted:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first")
@@ -378,6 +405,10 @@ class Estimator(ExportMixin, TransformerMixin, Parameterised):
     @property
     def _model(self) -> Model:
         return self._checked().model
+
+    @property
+    def _class_weight(self) -> Any:
+        return getattr(self, "class_weight", None)
 
     def _replace_model(self, model: Model) -> None:
         self._fitted = replace(self._checked(), model=model)
@@ -393,6 +424,7 @@ class Estimator(ExportMixin, TransformerMixin, Parameterised):
         model = self._model
         return model.values(model.encode(X), jobs.threads(self.n_jobs))
 
+    @collecting
     def _scores(self, X: Any, offset: Any) -> Floats:
         model = self._model
         scores = model.scores_of_one(X)
@@ -403,7 +435,7 @@ class Estimator(ExportMixin, TransformerMixin, Parameterised):
 
     def __getstate__(self) -> dict[str, Any]:
         """The fit goes as the state of a model file, so that a pickle names no private class."""
-        fields = dict(vars(self))
+        fields = self._without_rows(vars(self))
         if self.__sklearn_is_fitted__():
             fields["_fitted"] = versions.latest(), state.of_fit(self._fitted)
         return fields

@@ -9,7 +9,7 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.metaestimators import available_if
 
 from prl_rs._data import containers
-from prl_rs._data.partitions import Rows, is_dask
+from prl_rs._data.partitions import Rows
 from prl_rs._data.targets import Targets, are_equal, checked_labels
 from prl_rs._estimators.base import LabelEstimator
 from prl_rs._fit.training import TargetReader
@@ -119,7 +119,7 @@ class PRLClassifier(ClassifierMixin, LabelEstimator):
     feature_importances_ : ndarray
         Each column's share of the variation that the rules give the scores.
     row_hardness_ : ndarray
-        Each training row's share of the model's errors. It is not saved.
+        Each training row's share of the model's errors. A file or a pickle leaves it out.
     n_features_in_ : int
         The number of columns of X.
     feature_names_in_ : ndarray
@@ -220,9 +220,7 @@ class PRLClassifier(ClassifierMixin, LabelEstimator):
         self
             The fitted estimator.
         """
-        if is_dask(X) and is_dask(y):
-            return self._train_on_cluster(Rows(X, y, sample_weight, groups, offset), self._reader)
-        return self._train(X, self._reader(y, sample_weight), groups, offset)
+        return self._train_on(Rows(X, y, sample_weight, groups, offset), self._reader)
 
     def decision_function(self, X: Any, *, offset: Any = None) -> Any:
         """The score of each class; for two classes, the second's less the first's.
@@ -260,9 +258,10 @@ class PRLClassifier(ClassifierMixin, LabelEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, *, offset: Any = None) -> float:
         """The share of the rows that are predicted right, for any labels that `fit` takes."""
-        predicted = np.asarray(self.predict(X, offset=offset))
-        right = are_equal(checked_labels(y, len(predicted)), predicted, self.classes_)
-        weights = containers.as_array(sample_weight)
+        rows = self._beside_predictions(X, y, sample_weight, offset)
+        predicted = np.asarray(rows.X)
+        right = are_equal(checked_labels(rows.y, len(predicted)), predicted, self.classes_)
+        weights = containers.as_array(rows.sample_weight)
         return float(accuracy_score(np.ones_like(right), right, sample_weight=weights))
 
     def scorecard(
@@ -295,7 +294,8 @@ class PRLClassifier(ClassifierMixin, LabelEstimator):
             Print it, or call its `points` or `to_sql`.
         """
         return scorecard.of(
-            self._model,
+            self._checked(),
+            self.class_weight,
             toward,
             base_points=base_points,
             base_odds=base_odds,

@@ -7,7 +7,8 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from prl_rs._data.partitions import Rows
+from prl_rs._data.partitions import Rows, joined
+from prl_rs._data.targets import checked_weights
 from prl_rs._model.model import Model
 from prl_rs._types import Array, Floats
 
@@ -24,6 +25,18 @@ def predictions(model: Model, rows: Rows, of_scores: Callable[[Floats], Array]) 
     return rows.lazily(of_partition, meta)
 
 
+def beside_targets(model: Model, rows: Rows) -> Rows:
+    """In memory, with the predictions in place of X."""
+    rows.check()
+    return joined(rows.gather(partial(_predicted_part, model)))
+
+
+def _predicted_part(model: Model, part: Rows) -> Rows:
+    offsets = model.offsets_with(part.offset, checked_weights(part.sample_weight, len(part.X)))
+    predicted = _of_partition(model, model.output.predict, Rows(part.X, offset=offsets))
+    return Rows(predicted, part.y, part.sample_weight)
+
+
 def _of_partition(model: Model, of_scores: Callable[[Floats], Array], part: Rows) -> Any:
     pandas, index = nw.dependencies.get_pandas(), part.X.index
     scores = np.empty((0, len(model.intercept)))
@@ -31,7 +44,11 @@ def _of_partition(model: Model, of_scores: Callable[[Floats], Array], part: Rows
         scores = model.scores(model.encode(part.X), threads=1)
         if (offsets := model.offsets(part.offset, len(index))) is not None:
             scores = scores + offsets
-    values = of_scores(scores)
+    values, labels = of_scores(scores), model.output.labels.tolist()
     if values.ndim == 1:
-        return pandas.Series(values, index, name="prediction")
-    return pandas.DataFrame(values, index, columns=model.output.labels)
+        # Without rows, objects have no type that Parquet could take.
+        is_text = values.dtype.kind in "OU" and all(isinstance(label, str) for label in labels)
+        return pandas.Series(values, index, "string" if is_text else None, "prediction")
+    # Dask would take a list of booleans for a choice of rows.
+    names = [str(label) if isinstance(label, bool) else label for label in labels]
+    return pandas.DataFrame(values, index, columns=names)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from prl_rs._data.partitions import Rows, collecting
 from prl_rs._data.rankings import Rankings, aligned, as_matrix
 from prl_rs._estimators.base import LabelEstimator
 from prl_rs._types import Array, Floats
@@ -92,6 +93,7 @@ class PRLRanker(LabelEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
+    @collecting
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, offset: Any = None
     ) -> "PRLRanker":
@@ -152,7 +154,9 @@ class PRLRanker(LabelEstimator):
             The fitted estimator.
         """
         read = partial(Rankings.from_triples, preferences, weights, labels)
-        return self._train(X, read, groups, offset)
+        # The triples name rows by position, so X must keep its order as it would beside y.
+        rows = Rows(X, y=preferences, groups=groups, offset=offset).collected()
+        return self._train(rows.X, read, rows.groups, rows.offset)
 
     def decision_function(self, X: Any, *, offset: Any = None) -> Floats:
         """The score of each label. Under the smooth margin, a difference of two is a log-odds."""
@@ -162,9 +166,10 @@ class PRLRanker(LabelEstimator):
         """The position of each label, from 1. Of labels with equal scores, the first is better."""
         return self._model.output.predict(self._scores(X, offset))
 
+    @collecting
     def score(self, X: Any, y: Any, sample_weight: Any = None, *, offset: Any = None) -> float:
         """The mean Kendall tau between the ranks `y` and the predicted ones."""
-        predicted = self.predict(X, offset=offset)
+        predicted = self._beside_predictions(X, y, sample_weight, offset).X
         return kendall_tau(_as_read_by(self, y), predicted, sample_weight=sample_weight)
 
     def _answers(self, y: Any, sample_weight: Any, n_rows: int) -> Rankings:

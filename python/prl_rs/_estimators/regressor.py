@@ -10,7 +10,7 @@ from sklearn.metrics import r2_score
 from prl_rs import _checks
 from prl_rs._data import containers
 from prl_rs._data.numbers import Loss, Numbers, checked_numbers
-from prl_rs._data.partitions import Rows, is_dask
+from prl_rs._data.partitions import Rows
 from prl_rs._estimators.base import Estimator
 from prl_rs._fit.training import TargetReader
 from prl_rs._model.quantity import Quantity
@@ -141,9 +141,7 @@ class PRLRegressor(RegressorMixin, Estimator):
         self
             The fitted estimator.
         """
-        if is_dask(X) and is_dask(y):
-            return self._train_on_cluster(Rows(X, y, sample_weight, groups, offset), self._reader)
-        return self._train(X, self._reader(y, sample_weight), groups, offset)
+        return self._train_on(Rows(X, y, sample_weight, groups, offset), self._reader)
 
     def predict(self, X: Any, *, offset: Any = None) -> Any:
         """The number for each row.
@@ -164,9 +162,10 @@ class PRLRegressor(RegressorMixin, Estimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, *, offset: Any = None) -> float:
         """R², whatever the loss, as for scikit-learn's boosted trees."""
-        predicted = np.asarray(self.predict(X, offset=offset))
-        observed = checked_numbers(y, len(predicted))
-        weights = containers.as_array(sample_weight)
+        rows = self._beside_predictions(X, y, sample_weight, offset)
+        predicted = np.asarray(rows.X)
+        observed = checked_numbers(rows.y, len(predicted))
+        weights = containers.as_array(rows.sample_weight)
         return float(r2_score(observed, predicted, sample_weight=weights))
 
     def _reader(self, y: Any, sample_weight: Any) -> TargetReader:

@@ -1,6 +1,7 @@
 """How each database spells cells and constants. Every name and text is quoted by sqlglot."""
 
 import datetime as dt
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
@@ -13,6 +14,8 @@ from prl_rs._export.program import input_type
 _JULIAN_DAY_OF_1970 = 2440587.5
 #: SQLite allows a function no more than 127.
 _MOST_ARGUMENTS = 100
+#: T-SQL drops a backslash with the line break that follows it, even between quotes.
+_LINE_CONTINUATION = re.compile(r"(?<=\\)(?=[\r\n])")
 
 
 class Dialect:
@@ -53,6 +56,10 @@ class Dialect:
         if name not in self._names:
             self._names[name] = self._quoted(self._sqlglot.to_identifier(name, quoted=True), name)
         return self._names[name]
+
+    def result_names(self, names: Sequence[str]) -> Sequence[str]:
+        """As this database allows a result's columns to be called."""
+        return names
 
     def literal(self, value: Any) -> str:
         if value is None:
@@ -178,6 +185,12 @@ class _BigQuery(Dialect):
     _text = "COLLATE(CAST({0} AS STRING), '')"
     _microseconds = "UNIX_MICROS(CAST({0} AS TIMESTAMP))"
 
+    def result_names(self, names: Sequence[str]) -> Sequence[str]:
+        allowed = [re.sub(r'[!"$()*,./;?@\[\\\]^`{}~]', "_", name) for name in names]
+        if len({name.casefold() for name in allowed}) < len(allowed):
+            raise ValueError(f"BigQuery cannot tell the columns {names} apart; rename the classes")
+        return allowed
+
 
 class _Spark(Dialect):
     key = "spark"
@@ -185,14 +198,31 @@ class _Spark(Dialect):
     _text = "CAST({0} AS STRING)"
     _microseconds = "UNIX_MICROS(CAST({0} AS TIMESTAMP))"
 
+    def name(self, name: str) -> str:
+        if "${" in name:
+            raise ValueError(f"Spark would take part of the name {name!r} for a variable")
+        return super().name(name)
+
+    def _string(self, text: str) -> str:
+        """Spark puts a variable in the place of `${name}` before it parses, even between quotes."""
+        return super()._string(text).replace("${", r"$\u007B")
+
 
 class _MySQL(Dialect):
     key = "mysql"
     fence = f"LIMIT {2**64 - 1}"
     most_columns = 1017
-    _number = "CAST({0} AS DOUBLE)"
+    # A driver reads a FLOAT through its text, so that 0.3 is 0.3. The text of a BIT is no number.
+    _number = "IF(ABS({read} - {cast}) <= 1e-5 * ABS({cast}), {read}, {cast})".format(
+        read="CAST(CAST({0} AS CHAR) AS DOUBLE)", cast="CAST({0} AS DOUBLE)"
+    )
     _text = "CAST(CONVERT({0} USING utf8mb4) AS BINARY)"
     _microseconds = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {0})"
+
+    def _string(self, text: str) -> str:
+        """As bytes, unless it reads the same in every character set and `sql_mode`."""
+        is_plain = text.isascii() and text.isprintable() and "\\" not in text
+        return super()._string(text) if is_plain else f"_utf8mb4 X'{text.encode().hex()}'"
 
 
 class _TSQL(Dialect):
@@ -207,8 +237,14 @@ class _TSQL(Dialect):
     def _boolean(self, value: bool) -> str:
         return f"CAST({int(value)} AS BIT)"
 
+    def name(self, name: str) -> str:
+        if _LINE_CONTINUATION.search(name):
+            raise ValueError(f"T-SQL would drop the backslash and the line break in {name!r}")
+        return super().name(name)
+
     def _string(self, text: str) -> str:
-        return f"N{super()._string(text)}"
+        quote = super()._string
+        return " + ".join(f"N{quote(part)}" for part in _LINE_CONTINUATION.split(text))
 
 
 DIALECTS: dict[str, type[Dialect]] = {

@@ -180,7 +180,10 @@ class _Builder:
 
     def looked_up(self, positions: str, meanings: Any) -> str:
         """A label cannot be missing, so a row without its offset fails the run, as in `predict`."""
-        known = self._if_missing(positions, len(meanings))
+        # Some runtimes let an index out of range pass, but none a shape with too few values.
+        flat = self._op("Reshape", positions, self._constant(np.array([-1], dtype=np.int64)))
+        present = self._op("Compress", flat, self._op("Equal", flat, flat))
+        known = self._op("Reshape", present, self._op("Shape", positions))
         indices = self._op("Cast", known, to=self._onnx.TensorProto.INT64)
         return self._op("Gather", self._constant(meanings), indices)
 

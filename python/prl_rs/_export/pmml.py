@@ -229,11 +229,11 @@ class _Printer:
         match node:
             case tree.Threshold():
                 cell = self._cell(node.column, is_ordinary=True)
-                limit = self._member(node.value, node.column)
+                (limit,) = self._members([node.value], node.column)
                 return _false_if_missing(_apply(_COMPARISONS[node.operator], cell, limit), cell)
             case tree.IsIn():
                 cell = self._cell(node.column, is_ordinary=False)
-                members = (self._member(x, node.column) for x in programs.members(node))
+                members = self._members(programs.members(node), node.column)
                 is_in = _apply("isNotIn" if node.negated else "isIn", cell, *members)
                 return _false_if_missing(is_in, cell)
             case tree.IsMissing():
@@ -265,13 +265,13 @@ class _Printer:
             self._cells[key] = self.stored(derived)
         return _reference(self._cells[key])
 
-    def _member(self, value: Any, column: Column) -> Element:
+    def _members(self, values: Sequence[Any], column: Column) -> list[Element]:
         held = programs.input_type(column)
-        if held == "time" and date_of(value).microsecond:
+        if held == "time" and any(date_of(value).microsecond for value in values):
             raise ValueError(f"PMML keeps seconds, too coarse for {column.name!r}")
-        return (
-            _constant(value, _DATA_TYPES[held]) if held in ("text", "boolean") else _number(value)
-        )
+        if held in ("text", "boolean"):
+            return [_constant(value, _DATA_TYPES[held]) for value in values]
+        return [_number(value) for value in values]
 
     def _function(self, name: str, argument: tree.Value) -> Element:
         """An evaluator may refuse a missing argument."""

@@ -1,7 +1,8 @@
 """Prints a program as one SQL query, with a subquery for the cells and one for each step."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from prl_rs import _checks
@@ -42,8 +43,9 @@ def query(program: Program, table: Any, dialect: Any, keep: Any) -> str:
         selects.append([*carried, *passed, *computed])
         known = [*passed, *(named.name for named in step)]
     results = [f"{alias} AS {name}" for name, alias in zip(kept, carried, strict=True)]
-    for named in program.all_results:
-        name = named.name if named.name in _PLAIN_RESULTS else words.name(named.name)
+    names = words.result_names([named.name for named in program.all_results])
+    for named, name in zip(program.all_results, names, strict=True):
+        name = name if name in _PLAIN_RESULTS else words.name(name)
         results.append(f"{printer.value(named.value)} AS {name}")
 
     widest = max(map(len, [*selects, results]))
@@ -111,10 +113,10 @@ class _Printer:
     def test(self, node: tree.Test) -> str:
         match node:
             case tree.Threshold():
-                limit = self._constant(float(node.value), node.column)
+                limit = self._writer(node.column)(float(node.value))
                 return f"{self._ordinary(node.column)} {node.operator} {limit}"
             case tree.IsIn():
-                listed = ", ".join(self._constant(x, node.column) for x in programs.members(node))
+                listed = ", ".join(map(self._writer(node.column), programs.members(node)))
                 return f"{self._cell(node.column)} {'NOT IN' if node.negated else 'IN'} ({listed})"
             case tree.IsMissing():
                 return f"{self._cell(node.column)} {'IS NOT NULL' if node.negated else 'IS NULL'}"
@@ -130,10 +132,11 @@ class _Printer:
     def _cell(self, column: Column) -> str:
         return f"c.{self._words.name(column.name)}"
 
-    def _constant(self, value: Any, column: Column) -> str:
+    def _writer(self, column: Column) -> Callable[[Any], str]:
+        """Of the constants to compare a column with."""
         if programs.input_type(column) == "time":
-            return self._words.time(value, column)
-        return self._words.literal(value)
+            return partial(self._words.time, column=column)
+        return self._words.literal
 
     def _ordinary(self, column: Column) -> str:
         """A cell, or NULL in place of a special value."""

@@ -12,11 +12,12 @@ import numpy as np
 from prl_rs import _checks, _records
 from prl_rs._data.schema import Schema
 from prl_rs._data.targets import Answers, position_of
-from prl_rs._fit import required, resolving, result, training
+from prl_rs._fit import cautions, required, resolving, result, training
 from prl_rs._fit.spaces import Training
 from prl_rs._model import tally
+from prl_rs._model.conditions import is_same_text
 from prl_rs._model.fitted import Edit, Fitted
-from prl_rs._model.model import Model
+from prl_rs._model.model import Model, feature_values
 from prl_rs._model.terms import Feature, Rule
 from prl_rs._model.written import WrittenRule
 from prl_rs._types import Floats
@@ -66,36 +67,99 @@ def edited(
 
     values = required.checked_values([*kept, *added], rows)
     columns = dict(zip([*kept, *added], values.T, strict=True))
-    if fixed:
-        scores = sum(np.outer(columns[feature], weights) for feature, weights in fixed.items())
-        before = problem.facts["offsets"]
-        offsets = np.ravel(scores) + (0.0 if before is None else before)
-        problem = replace(problem, facts={**problem.facts, "offsets": offsets})
-    free = [feature for feature in columns if feature not in fixed]
     given = [*added, *_given_before(fitted, params["required_rules"], rows.schema)]
-    chosen = [feature for feature in free if feature not in given]
-    refit: _records.Refit = {"n_chosen": len(chosen), "shrinkage": fitted.shrinkage}
-    free = [*chosen, *(feature for feature in free if feature in given)]
-    refitted, hardness = training.solve(problem, free, [], refit)
+    refitted, hardness = _refitted(fitted, problem, columns, fixed, given)
+    if _are_training_rows(fitted, rows):
+        plain = refitted.model
+        if dropped or added or request.fix:
+            plain = _unedited_refit(fitted, problem, given)
+        refitted = replace(refitted, model=_with_own_shrinkage(refitted.model, plain, model, rows))
 
+    cautions.about_weights(refitted.model)
     rules = [*refitted.model.rules, *(_rule(f, fixed[f], columns[f], rows) for f in fixed)]
     spans = {rule: float(np.ptp(columns[rule._feature])) for rule in rules}
-    whole = result.finished(replace(refitted.model, output=model.output), spans, rows.schema)
+    whole = result.finished(replace(refitted.model, output=model.output), spans, rows)
     whole = replace(whole, offset=model.offset)
     edit = Edit(
         dropped=tuple(dict.fromkeys(dropped)),
         added=tuple(rule for rule in whole.rules if rule._feature in added),
         fixed=tuple(rule for rule in whole.rules if rule._feature in fixed),
     )
+    profile = result.profile_of(whole, rows)
+    if before := fitted.profile:
+        profile = replace(profile, has_groups=before.has_groups, group_column=before.group_column)
     edited = replace(
         refitted,
         model=whole,
-        profile=result.profile_of(whole, rows),
+        profile=profile,
         edits=(*fitted.edits, edit),
         alpha=fitted.alpha,
         shrinkage=fitted.shrinkage,
     )
     return edited, hardness
+
+
+def _refitted(
+    fitted: Fitted,
+    problem: training.Problem,
+    columns: Mapping[Feature, Floats],
+    fixed: Mapping[Feature, Floats],
+    given: Sequence[Feature],
+) -> tuple[Fitted, Floats]:
+    """The features of `columns` that are not `fixed`, with new weights."""
+    if fixed:
+        scores = sum(np.outer(columns[feature], weights) for feature, weights in fixed.items())
+        before = problem.facts["offsets"]
+        offsets = np.ravel(scores) + (0.0 if before is None else before)
+        problem = replace(problem, facts={**problem.facts, "offsets": offsets})
+    free = [feature for feature in columns if feature not in fixed]
+    chosen = [feature for feature in free if feature not in given]
+    refit: _records.Refit = {"n_chosen": len(chosen), "shrinkage": fitted.shrinkage}
+    free = [*chosen, *(feature for feature in free if feature in given)]
+    return training.solve(problem, free, [], refit)
+
+
+def _are_training_rows(fitted: Fitted, rows: Training) -> bool:
+    # A truncated model's weights were never fitted together.
+    if fitted.profile is None or fitted.profile.bands is None:
+        return False
+    scores = fitted.model.with_schema(rows.schema).scores(rows.X, rows.threads)
+    return fitted.profile.describes(fitted.model.output, scores, rows.targets)
+
+
+def _unedited_refit(fitted: Fitted, problem: training.Problem, given: Sequence[Feature]) -> Model:
+    rows, features = problem.training, [rule._feature for rule in fitted.model.rules]
+    values = feature_values(features, rows.schema, rows.X, rows.threads)
+    columns = dict(zip(features, values.T, strict=True))
+    fixed = _fixed_weights(fitted, rows, None, features)
+    return _refitted(fitted, problem, columns, fixed, given)[0].model
+
+
+def _with_own_shrinkage(refit: Model, unedited: Model, old: Model, rows: Training) -> Model:
+    """A refit shrinks all weights alike, and the fit shrank each in its own way. So each weight
+    moves from where it was, by as much as the edit moves it in a refit."""
+    before = {rule._feature: rule.weights for rule in unedited.rules}
+    if old.point_size is not None:
+        # Whole points cannot move by a fraction.
+        return old if refit is unedited else refit
+    own = {rule._feature: rule.weights for rule in old.rules}
+    rules, intercept = [], old.intercept + (refit.intercept - unedited.intercept)
+    for rule in refit.rules:
+        feature = rule._feature
+        weights = rule.weights
+        if feature in before:
+            weights = own[feature] + (rule.weights - before.pop(feature))
+        sign = required.allowed_sign(feature, rows)
+        if sign and sign * old.output.decision_function(weights) < 0:
+            weights = rule.weights
+        # The mean score stays the refit's, whichever weights were moved.
+        intercept = intercept - (weights - rule.weights) * (rule._mean or 0.0)
+        rules.append(replace(rule, weights=weights))
+    for rule in unedited.rules:
+        intercept = intercept + (own[rule._feature] - rule.weights) * (rule._mean or 0.0)
+    values = refit.with_schema(rows.schema).values(rows.X, rows.threads)
+    retallied = tally.tallied(rules, values, tally.masses_of(rows.targets), rows.targets)
+    return replace(refit, rules=tuple(map(_with_a_precision, retallied)), intercept=intercept)
 
 
 def _given_before(fitted: Fitted, required_rules: Any, schema: Schema) -> list[Feature]:
@@ -134,7 +198,8 @@ def _find(entry: Any, model: Model, rows: Training, parameter: str) -> Rule:
     is_written = isinstance(entry, WrittenRule)
     feature = resolving.feature_of(entry, rows.schema) if is_written else None
     for rule in model.rules:
-        if _is_same(rule._feature, feature, rows) if feature else str(rule) == str(entry):
+        is_named = is_same_text(str(rule), str(entry))
+        if _is_same(rule._feature, feature, rows) if feature else is_named:
             return rule
     raise ValueError(f"{parameter} names {str(entry)!r}, which is not a rule of the model")
 
@@ -194,6 +259,10 @@ def _rule(feature: Feature, weights: Floats, values: Floats, rows: Training) -> 
     target_mean = math.nan if len(weights) == 1 else None
     bare = Rule(weights, 0.0, 0.0, feature, None, 0.0, feature.text(rows.schema), target_mean)
     (rule,) = tally.tallied([bare], values[:, None], tally.masses_of(rows.targets), rows.targets)
-    # As the core says of a rule that takes no side.
-    takes_no_side = target_mean is None and math.isnan(rule.precision)
+    return _with_a_precision(rule)
+
+
+def _with_a_precision(rule: Rule) -> Rule:
+    """As the core says of a rule that takes no side."""
+    takes_no_side = rule.target_mean is None and math.isnan(rule.precision)
     return replace(rule, precision=0.0) if takes_no_side else rule

@@ -96,7 +96,8 @@ def _as_range(test: Condition, feature: Feature, training: Training) -> Conditio
     column = training.schema.columns[test.column]
     if not (isinstance(test, Among) and training.directions[test.column] and column.categories):
         return test
-    ranks = np.flatnonzero([(own in test.labels) != test.negated for own in column.categories])
+    named = set(test.labels)
+    ranks = np.flatnonzero([(own in named) != test.negated for own in column.categories])
     if not ranks.size or np.ptp(ranks) >= len(ranks):
         raise ValueError(
             f"the rule {feature.text(training.schema)!r} is against monotonic_cst on "

@@ -10,7 +10,7 @@ from typing import Any
 
 from prl_rs._data.cells import from_objects
 from prl_rs._data.schema import NUMERIC_KINDS, Column, Schema, position
-from prl_rs._model.conditions import Among, Condition, End, Interval, Missing
+from prl_rs._model.conditions import Among, Condition, End, Interval, Missing, is_same_text
 from prl_rs._model.ramp import Ramp
 from prl_rs._model.terms import Feature, Product, Rule
 from prl_rs._model.written import RAMP, Clause, WrittenRule
@@ -40,7 +40,8 @@ def feature_of(rule: Rule | WrittenRule, schema: Schema) -> Feature:
 def _fitted(rule: Rule, schema: Schema) -> Feature:
     """It knows its columns by position, so its text must come out the same here."""
     feature = rule._feature
-    if max(rule.columns, default=0) >= len(schema.columns) or feature.text(schema) != str(rule):
+    has_columns = max(rule.columns, default=0) < len(schema.columns)
+    if not has_columns or not is_same_text(feature.text(schema), str(rule)):
         raise ValueError("it is from a model of other columns")
     for test in feature.conditions if isinstance(feature, Product) else ():
         if isinstance(test, Among):
@@ -108,11 +109,11 @@ def _number(value: Any, column: Column) -> float:
 
 def _labels(values: Sequence[Any], column: Column) -> tuple[Any, ...]:
     """In the column's own spelling and order."""
-    known = column.coded_labels
-    wanted = [value if value in known else _as_cell(value, column) for value in values]
+    known = set(column.coded_labels)
+    wanted = {value if value in known else _as_cell(value, column): None for value in values}
     if unknown := [value for value in wanted if value not in known]:
         raise ValueError(f"{column.name!r} has no category {unknown[0]!r} in these rows")
-    return tuple(label for label in known if label in wanted)
+    return tuple(label for label in column.coded_labels if label in wanted)
 
 
 def _as_cell(value: Any, column: Column) -> Any:
@@ -142,7 +143,8 @@ def _both(first: Condition, second: Condition) -> Condition | None:
     if isinstance(first, Among) and isinstance(second, Among):
         if first.negated or second.negated:
             return None
-        shared = [label for label in first.labels if label in second.labels]
+        others = set(second.labels)
+        shared = [label for label in first.labels if label in others]
         return _among(first.column, shared, first.or_missing and second.or_missing)
     if not isinstance(first, Interval) or not isinstance(second, Interval):
         return None

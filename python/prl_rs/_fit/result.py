@@ -3,10 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby, islice
 
 import numpy as np
+from scipy import sparse
 
 from prl_rs import _records
+from prl_rs._data import anonymity
 from prl_rs._data.numbers import Numbers
 from prl_rs._data.schema import Column, Schema
 from prl_rs._fit import dates, required
@@ -23,6 +26,8 @@ from prl_rs._types import Floats
 
 #: The binary digits that weights keep. The other five of a float are room for sums.
 _WEIGHT_BITS = 48
+#: A change of a score below this is what rounding leaves of 0.
+_NOISE = 1e-11
 #: A finer grid would come near the floats that lose digits.
 _FINEST_EXPONENT = -1000
 
@@ -35,6 +40,8 @@ def as_fitted(
     given: Mapping[str, Feature],
 ) -> Fitted:
     """`given` has the user's own features by their `required.identity`. They stay as they are."""
+    if margin == "smooth":
+        found = _without_noise(found)
     if isinstance(training.targets, Numbers):
         found = training.targets.in_users_units(found)
     if not np.isfinite([found["intercept"], *(rule["weights"] for rule in found["rules"])]).all():
@@ -55,6 +62,18 @@ def as_fitted(
         history=history,
         validation=None if found["validation"] is None else Validation(**found["validation"]),
     )
+
+
+def _without_noise(found: _records.Fit) -> _records.Fit:
+    """With 0 for each weight that only rounding made. The core's scores are of about size 1."""
+
+    def cleared(weights: list[float], span: float) -> list[float]:
+        return [0.0 if abs(weight * span) < _NOISE else weight for weight in weights]
+
+    rules: list[_records.FoundRule] = [
+        {**rule, "weights": cleared(rule["weights"], rule["span"])} for rule in found["rules"]
+    ]
+    return {**found, "intercept": cleared(found["intercept"], 1.0), "rules": rules}
 
 
 def profile_of(model: Model, training: Training) -> Profile:
@@ -96,17 +115,18 @@ def _model(
         spans[rule] = record["span"]
     intercept = np.array(found["intercept"])
     bare = Model(schema, outputs, (), intercept, margin, offset, found["point_size"])
-    model = finished(bare, spans, schema)
+    model = finished(bare, spans, training)
     kept = [r for r in model.rules if r.weights.any() or r._feature in given.values()]
     return model.with_rules(kept)
 
 
-def finished(model: Model, spans: Mapping[Rule, float], schema: Schema) -> Model:
+def finished(model: Model, spans: Mapping[Rule, float], training: Training) -> Model:
     """`model` with the rules of `spans`, which has the range of each one's values.
 
     The strongest rule comes first: the one that can move a score the most.
     """
     outputs, size = model.output, model.point_size
+    schema = _with_missing_noted(training, [rule._feature for rule in spans])
     added_whole = [rule.weights for rule in spans if is_indicator(rule._feature)]
     grid = _grid([model.intercept, *added_whole]) if outputs.can_tie else None
     if size is not None:
@@ -120,10 +140,32 @@ def finished(model: Model, spans: Mapping[Rule, float], schema: Schema) -> Model
             points = round(float(outputs.decision_function(weights)) / size)
             weights = np.array([-points, points]) * (size / 2)
         # Rounding keeps the last bits of a solve from ordering rules of equal strength.
-        strengths[replace(rule, weights=weights)] = float(f"{outputs.strength(weights) * span:.9e}")
+        rule = replace(rule, weights=weights, _text=rule._feature.text(schema))
+        strengths[rule] = float(f"{outputs.strength(weights) * span:.9e}")
     rules = sorted(strengths, key=lambda rule: (-strengths[rule], str(rule)))
     intercept = _snapped(model.intercept, grid)
-    return replace(model, schema=schema, intercept=intercept, point_size=size).with_rules(rules)
+    model = replace(model, schema=schema, intercept=intercept, point_size=size).with_rules(rules)
+    columns = tuple(map(_with_needed_levels, model.schema.columns))
+    return model.with_schema(replace(model.schema, columns=columns))
+
+
+def _with_missing_noted(training: Training, features: Sequence[Feature]) -> Schema:
+    columns = list(training.schema.columns)
+    tests = (test for own in features if isinstance(own, Product) for test in own.conditions)
+    for at in {test.column for test in tests if isinstance(test, Among) and test.negated}:
+        cells = training.X[:, [at]]
+        if np.isnan(cells.data if sparse.issparse(cells) else cells).any():
+            columns[at] = replace(columns[at], has_missing=True)
+    return replace(training.schema, columns=tuple(columns))
+
+
+def _with_needed_levels(column: Column) -> Column:
+    """Of many, those that rules name, and one for each gap, by which a range is told from a set."""
+    if len(column.levels) <= anonymity.FEW_CATEGORIES:
+        return column
+    runs = groupby(column.levels, set(column.categories).__contains__)
+    needed = [level for is_named, run in runs for level in islice(run, None if is_named else 1)]
+    return replace(column, levels=tuple(needed), has_all_levels=len(needed) == len(column.levels))
 
 
 def _feature(record: _records.FoundFeature, training: Training) -> Feature:

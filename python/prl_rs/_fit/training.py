@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from scipy import sparse
@@ -59,7 +59,11 @@ def search(params: dict[str, Any], problem: Problem) -> tuple[Fitted, Floats]:
     features = [resolving.feature_of(rule, problem.training.schema) for rule in given]
     if features:
         required.checked_values(features, problem.training)
-    return solve(problem, features, spaces.for_core(params["generator"], problem.training))
+    fitted, hardness = solve(
+        problem, features, spaces.for_core(params["generator"], problem.training)
+    )
+    cautions.about_weights(fitted.model)
+    return fitted, hardness
 
 
 def prepare(
@@ -132,9 +136,11 @@ def solve(
     added = None if problem.facts["offsets"] is None else Offset()
     given = dict(zip(map(required.identity, records), features, strict=True))
     fitted = result.as_fitted(found, training, margin, added, given)
+    assert fitted.profile is not None  # every new fit has one
+    has_groups = problem.facts["groups"] is not None
+    fitted = replace(fitted, profile=replace(fitted.profile, has_groups=has_groups))
     cautions.about_columns(found, schema, problem.source)
     cautions.about_ending(found, len(fitted.model.rules), margin, training.targets.unmet)
-    cautions.about_weights(fitted.model)
     return fitted, found["hardness"]
 
 

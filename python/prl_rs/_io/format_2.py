@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, UnsetType
 
+from prl_rs._data import reading
 from prl_rs._data.cells import is_missing
-from prl_rs._data.reading import Reading
 from prl_rs._data.source import MAX_COLUMNS, stand_in_names
 from prl_rs._io import format_1
 from prl_rs._io.format_1 import _CATEGORY_TYPES, _NUMERIC_KINDS, Count, Finite, _Record, _require
@@ -96,6 +96,10 @@ class Offset(_Record):
         _require(has_one_column or not self.is_exposure, "an exposure needs one column")
 
 
+class Reading(reading.Reading, frozen=True):
+    exact_columns: list[str] | None = None
+
+
 class Model(format_1.Model, kw_only=True):
     columns: Annotated[list[Column], Meta(min_length=1)] | ColumnCount  # type: ignore[assignment]
     rules: list[Rule]  # type: ignore[assignment]
@@ -105,6 +109,9 @@ class Model(format_1.Model, kw_only=True):
     reading: Reading | UnsetType = UNSET
     point_size: Annotated[float, Meta(gt=0, le=1e300)] | UnsetType = UNSET
 
+    def plain_column(self, name: str) -> Column:
+        return Column(name, "number")
+
     @property
     def n_scores(self) -> int:
         return 1 if self.classes is None else super().n_scores
@@ -112,7 +119,7 @@ class Model(format_1.Model, kw_only=True):
     def __post_init__(self) -> None:
         if isinstance(self.columns, int):
             _require(not self.named, "columns with names must be listed")
-            self.columns = [Column(name, "number") for name in stand_in_names(self.columns)]
+            self.columns = [self.plain_column(name) for name in stand_in_names(self.columns)]
         super().__post_init__()
         is_regression = self.loss is not UNSET
         _require(is_regression == (self.classes is None), "a model must have classes or a loss")

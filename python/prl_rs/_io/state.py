@@ -14,7 +14,7 @@ from prl_rs._data.numbers import Loss
 from prl_rs._data.reading import Reading
 from prl_rs._data.schema import Column, Schema
 from prl_rs._data.source import stand_in_names
-from prl_rs._io import format_2 as latest
+from prl_rs._io import format_3 as latest
 from prl_rs._io import versions
 from prl_rs._io.versions import State
 from prl_rs._model import output, quantity
@@ -57,7 +57,14 @@ def _of_profile(profile: Profile) -> State:
         "n_rows": profile.n_rows,
         "base_rates": list(profile.base_rates),
         "bands": bands and {"edges": list(bands.edges), "shares": list(bands.shares)},
+        **_unusual(profile, ("is_estimate", "has_groups", "group_column")),
     }
+
+
+def _unusual(held: Profile | Column, names: tuple[str, ...]) -> State:
+    """Those of the fields that are not at their defaults."""
+    values = {name: getattr(held, name) for name in names}
+    return {name: value for name, value in values.items() if value != getattr(type(held), name)}
 
 
 def of_model(model: Model) -> State:
@@ -99,7 +106,7 @@ def _of_column(column: Column) -> State:
         state["levels"] = list(column.levels)
     if column.special_values:
         state["special_values"] = list(column.special_values)
-    return state
+    return state | _unusual(column, ("is_exact", "has_missing", "has_all_levels"))
 
 
 def _of_offset(offset: Offset) -> State:
@@ -190,7 +197,10 @@ def _edit(record: latest.Edit) -> Edit:
 def _profile(record: latest.Training) -> Profile:
     stored = record.bands
     bands = None if stored is None else Bands(tuple(stored.edges), tuple(stored.shares))
-    return Profile(record.n_rows, tuple(record.base_rates), bands)
+    rates = tuple(record.base_rates)
+    return Profile(
+        record.n_rows, rates, bands, record.is_estimate, record.has_groups, record.group_column
+    )
 
 
 def to_model(state: State, version: int, task: str) -> Model:
@@ -202,7 +212,7 @@ def to_rule(state: State, version: int) -> Rule:
     return _rule(versions.validated("rule", state, version))
 
 
-def _model(record: latest.Model, task: str) -> Model:
+def _model(record: latest.Model | latest.Fit, task: str) -> Model:
     schema = _schema(record)
     # The text is written anew, so that it cannot say anything but what the rule does.
     rules = [replace(rule, _text=rule._feature.text(schema)) for rule in map(_rule, record.rules)]
@@ -213,7 +223,7 @@ def _model(record: latest.Model, task: str) -> Model:
     return bare.with_rules(rules)
 
 
-def _output(record: latest.Model, task: str) -> output.Output:
+def _output(record: latest.Model | latest.Fit, task: str) -> output.Output:
     if task == quantity.Quantity.task and record.loss is not UNSET:
         loss = Loss(record.loss.name, record.loss.quantile, record.loss.power)
         return quantity.of(loss, has_offset=record.offset is not None)
@@ -222,12 +232,21 @@ def _output(record: latest.Model, task: str) -> output.Output:
     raise ValueError("the model is that of another estimator")
 
 
-def _schema(record: latest.Model) -> Schema:
+def _schema(record: latest.Model | latest.Fit) -> Schema:
     assert isinstance(record.columns, list)  # a count has been spelled out
     columns, special_values = [], {}
     for index, column in enumerate(record.columns):
         levels = () if column.levels is UNSET else tuple(column.levels)
-        columns.append(Column(column.name, column.kind, levels=levels))
+        columns.append(
+            Column(
+                column.name,
+                column.kind,
+                levels=levels,
+                is_exact=column.is_exact,
+                has_missing=column.has_missing,
+                has_all_levels=column.has_all_levels,
+            )
+        )
         if column.special_values is not UNSET:
             special_values[index] = tuple(column.special_values)
     marks = None if record.missing_marks is None else tuple(record.missing_marks)

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 
 import msgspec
 
-from prl_rs._io import format_1, format_2
+from prl_rs._io import format_1, format_2, format_3
 
 State: TypeAlias = dict[str, Any]
 #: A model file holds a fit. A pickle may also hold a bare model, or one rule.
@@ -28,6 +28,9 @@ FORMATS = {
     1: Format({"fit": format_1.Fit, "model": format_1.Model, "rule": format_1.Rule}),
     2: Format(
         {"fit": format_2.Fit, "model": format_2.Model, "rule": format_2.Rule}, format_2.upgrade
+    ),
+    3: Format(
+        {"fit": format_3.Fit, "model": format_3.Model, "rule": format_3.Rule}, format_3.upgrade
     ),
 }
 

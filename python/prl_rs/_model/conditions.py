@@ -11,6 +11,9 @@ from prl_rs._data.schema import Column
 from prl_rs._model.expression import AllOf, AnyOf, IsIn, IsMissing, Operator, Test, Threshold
 from prl_rs._model.wording import label_text, printable, threshold_text
 
+#: Without it, a reader would take a blank cell to differ from any category.
+NOT_MISSING = " (not missing)"
+
 
 @dataclass(frozen=True)
 class End:
@@ -91,7 +94,10 @@ class Among:
     or_missing: bool = False
 
     def text(self, column: Column) -> str:
-        return _text_or_missing(self._as_range(column) or self._as_set(column), self.or_missing)
+        text = self._as_range(column) or self._as_set(column)
+        if self.negated and not self.or_missing and column.has_missing:
+            return text + NOT_MISSING
+        return _text_or_missing(text, self.or_missing)
 
     def _as_range(self, column: Column) -> str | None:
         """The text for several neighbouring levels of an ordered column."""
@@ -123,10 +129,11 @@ class Among:
         return _test_or_missing(IsIn(column, self.labels, self.negated), column, self.or_missing)
 
     def for_core(self, column: Column) -> _records.Among:
+        named = set(self.labels)
         return {
             "kind": "among",
             "column": self.column if column.shadow is None else column.shadow,
-            "codes": sorted(map(column.coded_labels.index, self.labels)),
+            "codes": [code for code, label in enumerate(column.coded_labels) if label in named],
             "negated": self.negated,
             "or_missing": self.or_missing,
         }
@@ -158,3 +165,8 @@ def _text_or_missing(text: str, or_missing: bool) -> str:
 
 def _test_or_missing(test: Test, column: Column, or_missing: bool) -> Test:
     return AnyOf((test, IsMissing(column))) if or_missing else test
+
+
+def is_same_text(one: str, other: str) -> bool:
+    """Of two rules, whose models may differ in whether training had missing values."""
+    return one.replace(NOT_MISSING, "") == other.replace(NOT_MISSING, "")

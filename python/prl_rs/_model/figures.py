@@ -9,6 +9,8 @@ _DIGITS = 4
 _PLAIN_POWERS = range(-5, 15)
 #: A float has no more significant digits.
 _MOST_DIGITS = 15
+#: A target keeps about nine digits in a fit, so a number this much smaller than another is noise.
+_NOISE = 1e-8
 #: A factor whose logarithm is larger comes near the largest float.
 _LARGEST_LOG = 700
 
@@ -20,7 +22,9 @@ def amount(value: float) -> str:
 
 def level(value: float, beside: float = 0.0) -> str:
     """A value with enough digits to show a change of size `beside`, as in 2,015.37 and 0.25."""
-    finer = max(0, _power(value) - _power(beside)) if beside else 0
+    if abs(value) < _NOISE * abs(beside):
+        return "0"
+    finer = max(0, _power(value) - _power(beside)) if abs(beside) > _NOISE * abs(value) else 0
     return _written(value, _DIGITS + finer)
 
 
@@ -39,7 +43,7 @@ def exponential(logarithm: float, digits: int = _DIGITS) -> str:
 
 def factor(logarithm: float) -> str:
     """With three decimals near 1, or more if two digits of its difference from 1 need them."""
-    digits = max(_DIGITS, 2 - _power(logarithm))
+    digits = max(_DIGITS, 2 - _power(logarithm)) if abs(logarithm) > _NOISE else _DIGITS
     return f"x{exponential(logarithm, digits - 1 if logarithm < 0 else digits)}"
 
 

@@ -101,6 +101,13 @@ class Model:
         self.check_offset(offset)
         return None if offset is None else offsets_of(offset, n_rows, self.output.labels)
 
+    def offsets_with(self, offset: Any, weights: Floats) -> Floats | None:
+        """The same for rows with these weights, of which one of 0 needs no offset."""
+        self.check_offset(offset)
+        if offset is None:
+            return None
+        return offsets_of(offset, len(weights), self.output.labels, weights > 0)
+
     def check_offset(self, offset: Any) -> None:
         if self.offset is not None and offset is None:
             raise ValueError(

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from prl_rs._data import anonymity
 from prl_rs._data.targets import Answers
 from prl_rs._model import tally
 from prl_rs._model.output import Output
@@ -44,6 +45,11 @@ class Profile:
     base_rates: tuple[float, ...]
     #: Of the scores without any offset. None once rules have been cut off.
     bands: Bands | None
+    #: Whether the figures are those of a sample of the rows.
+    is_estimate: bool = False
+    #: Whether the rows came in groups, and their column if the command line was told so.
+    has_groups: bool = False
+    group_column: str | None = None
 
     @classmethod
     def of(cls, output: Output, scores: Floats, answers: Answers) -> "Profile":
@@ -51,6 +57,19 @@ class Profile:
         masses = tally.masses_of(answers)
         bands = Bands.of(output, scores, masses[masses > 0])
         return cls(len(scores), tally.base_rates(answers), bands)
+
+    def describes(self, output: Output, scores: Floats, answers: Answers) -> bool:
+        """Whether rows with these scores, without offsets, are the training rows, in any order."""
+        masses = tally.masses_of(answers)
+        if np.count_nonzero(masses) != self.n_rows or self.is_estimate:
+            return bool(np.count_nonzero(masses) == self.n_rows)
+        then, now = self.base_rates, tally.base_rates(answers)
+        if self.bands is not None:
+            then, now = (
+                (*then, *self.bands.shares),
+                (*now, *self.bands.shares_of(output, scores, masses)),
+            )
+        return bool(np.allclose(then, now, rtol=_ROUNDING, atol=_ROUNDING))
 
 
 def positions(output: Output, scores: Floats) -> Array:
@@ -60,7 +79,7 @@ def positions(output: Output, scores: Floats) -> Array:
 
 
 def even_edges(values: Floats, masses: Floats, n_bands: int) -> Floats:
-    """Cuts between different values, into up to `n_bands` of about equal mass."""
+    """Cuts between different values, into up to `n_bands` of about equal mass and enough rows."""
     distinct, codes = np.unique(values, return_inverse=True)
     below = np.cumsum(np.bincount(codes, masses))[:-1] / masses.sum()
     are_apart = np.diff(distinct) > _ROUNDING * np.abs(distinct[1:])
@@ -69,7 +88,13 @@ def even_edges(values: Floats, masses: Floats, n_bands: int) -> Floats:
         return np.asarray(cuts)
     # Rounded, so that the order in which the masses were added has no say.
     distances = (np.abs(below - band / n_bands).round(9) for band in range(1, n_bands))
-    return np.unique([cuts[own.argmin()] for own in distances])
+    edges, n_passed, least = [], 0, anonymity.least_rows(len(values))
+    for edge in np.unique([cuts[own.argmin()] for own in distances]):
+        n_below = int(np.count_nonzero(values <= edge))
+        if min(n_below - n_passed, len(values) - n_below) >= least:
+            edges.append(edge)
+            n_passed = n_below
+    return np.array(edges, dtype=np.float64)
 
 
 def _shares(edges: Floats, places: Array, masses: Floats) -> Floats:

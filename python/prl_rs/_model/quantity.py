@@ -61,6 +61,10 @@ class Quantity(Output):
         (score,) = scores
         return [Named("prediction", score)]
 
+    def net_of(self, offsets: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """Targets and weights by which to judge the terms, with no credit for the offset."""
+        return y - offsets, weights
+
     def strength(self, weights: Floats) -> float:
         return abs(float(weights[0]))
 
@@ -151,6 +155,10 @@ class LogQuantity(Quantity):
     def decision(self, scores: Sequence[Score]) -> list[Named]:
         (score,) = scores
         return [Named("prediction", Exponential(score))]
+
+    def net_of(self, offsets: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """Rates, weighted by exposure."""
+        return y / np.exp(offsets), weights * np.exp(offsets - offsets.max())
 
     def amount_text(self, amount: float) -> str:
         return figures.factor(amount)

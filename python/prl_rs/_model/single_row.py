@@ -31,7 +31,7 @@ _EXACT = 2**24
 @dataclass(frozen=True)
 class _Reader:
     position: int
-    name: str
+    column: Column
     types: frozenset[type]
     #: Of categories; or of special values, if the column has a `shadow`.
     codes: Mapping[Any, float]
@@ -45,7 +45,7 @@ class _Reader:
         if any(value % 1 or abs(value) > _EXACT for value in column.special_values):
             types = frozenset()
         codes = {label: float(code) for code, label in enumerate(column.coded_labels)}
-        return cls(position, column.name, types, codes, column.kind == "number", column.shadow)
+        return cls(position, column, types, codes, column.kind == "number", column.shadow)
 
 
 class SingleRow:
@@ -76,12 +76,14 @@ class SingleRow:
     def _encoded(self, record: Mapping[str, Any]) -> list[float] | None:
         row = [math.nan] * self._width
         for reader in self._readers:
-            value = record[reader.name]
+            value = record[reader.column.name]
             if value is None or (type(value) is float and math.isnan(value)):
                 continue
             if type(value) not in reader.types:
                 return None
             if not reader.is_numeric:
+                if value not in reader.codes:
+                    reader.column.refuse_misspelt([value])
                 row[reader.position] = reader.codes.get(value, UNSEEN)
             elif not -1e300 < value < 1e300:
                 return None

@@ -60,6 +60,19 @@ def cell_text(value: Any, column: Column) -> str:
     return f"{text} (a special value)" if value in column.special_values else text
 
 
+def rough(value: float, spread: float) -> float:
+    """Rounded to a hundredth or a tenth of `spread`, so that it is no row's own value."""
+    size = spread or abs(value)
+    return round(value, 1 - math.floor(math.log10(size))) + 0.0 if 0 < size < math.inf else value
+
+
+def rough_text(value: float, spread: float, kind: str) -> str:
+    """For a number, or for a date in days."""
+    if kind == "number":
+        return f"{rough(value, spread):,.{_CELL_DIGITS}g}"
+    return _date_text(date_of(rough(value, spread)).replace(microsecond=0))
+
+
 def percent(share: float) -> str:
     """Nothing if it is not known."""
     return "" if math.isnan(share) else f"{share:.1%}"

@@ -53,4 +53,4 @@ def table(title: str, lines: Sequence[dict[str, str]], *notes: str, n_texts: int
 
 def decimal(value: float) -> str:
     """Nothing if it is not known."""
-    return "" if math.isnan(value) else f"{value:.3f}"
+    return "" if math.isnan(value) else f"{round(value, 3) + 0.0:.3f}"

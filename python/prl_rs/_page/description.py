@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from prl_rs._data import anonymity
 from prl_rs._data.schema import NUMERIC_KINDS, Column, Encoded
 from prl_rs._estimators.base import Estimator
 from prl_rs._model import tally
 from prl_rs._model.model import Model
-from prl_rs._model.wording import cell_text, counted, percent, printable
+from prl_rs._model.wording import counted, percent, printable, rough_text
 from prl_rs._page.blocks import Section, picture, table
 from prl_rs._report import effects, summary
 from prl_rs._report.drawing import draw_effect
@@ -41,10 +42,10 @@ def data(estimator: Estimator, encoded: Encoded, rows: OtherRows) -> Section:
         line = _described(model.schema.columns[at], encoded.cells[at], rows.masses)
         lines.append(line | {"importance": percent(importances[at])})
     unused = [c.name for at, c in enumerate(model.schema.columns) if at not in encoded.cells]
-    notes = []
+    notes = ["Ranges are rounded, and leave out the few most extreme rows."]
     if unused:
         more = f" and {len(unused) - _NAMES_LISTED:,} more" if len(unused) > _NAMES_LISTED else ""
-        notes = [f"Not used: {', '.join(map(printable, unused[:_NAMES_LISTED]))}{more}."]
+        notes += [f"Not used: {', '.join(map(printable, unused[:_NAMES_LISTED]))}{more}."]
     return Section(
         "Data", opening, [table("Columns that the model uses", lines, *notes, n_texts=2)]
     )
@@ -65,7 +66,9 @@ def settings(estimator: Estimator) -> Section:
 
 
 def whole_model(estimator: Estimator) -> Section:
-    tables, _ = summary.tabulate(estimator._checked(), rows=None, signed=False)
+    tables, _ = summary.tabulate(
+        estimator._checked(), estimator._class_weight, rows=None, signed=False
+    )
     opening = "This is the whole model. Its figures are those of the training rows."
     return Section("Model", opening, tables)
 
@@ -106,8 +109,10 @@ def _described(column: Column, cells: Array, masses: Floats) -> dict[str, str]:
         missing = np.isnan(cells)
         special = np.isin(cells, np.array(column.special_values, dtype=cells.dtype))
         ordinary = cells[~missing & ~special]
-        ends = (ordinary.min(), ordinary.max()) if ordinary.size else ()
-        values = " to ".join(cell_text(column.value(end), column) for end in ends)
+        values = ""
+        if ordinary.size:
+            low, high = anonymity.inner_range(ordinary)
+            values = " to ".join(rough_text(end, high - low, column.kind) for end in (low, high))
     else:
         missing, special = np.array([cell is None for cell in cells]), np.zeros(len(cells), bool)
         values = f"{len(set(cells[~missing])):,} categories"

@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from prl_rs._data import anonymity
 from prl_rs._model import figures, tally
 from prl_rs._model.fitted import Fitted
 from prl_rs._model.model import Model
@@ -48,8 +51,17 @@ def section(
             _of_scores(model, bands, bands.shares_of(model.output, scores, rows.masses), then)
         )
     now = tally.tallied(model.rules, rows.values, rows.masses, rows.answers)
+    now = tuple(map(partial(_without_few_rows, rows.masses), now, rows.values.T))
     lines = [_of_rule(old, new, then, model) for old, new in zip(before, now, strict=True)]
     return Section("Drift", opening, [*tables, table(f"Each {model.output.noun}", lines)])
+
+
+def _without_few_rows(masses: Floats, rule: Rule, values: Floats) -> Rule:
+    least = anonymity.least_rows(int(np.count_nonzero(masses)))
+    if np.count_nonzero(masses * values) >= least:
+        return rule
+    target_mean = None if rule.target_mean is None else math.nan
+    return replace(rule, precision=math.nan, target_mean=target_mean)
 
 
 def index(then: Sequence[float] | Floats, now: Sequence[float] | Floats) -> float:
@@ -86,6 +98,9 @@ def _of_rule(old: Rule, new: Rule, then: str, model: Model) -> dict[str, str]:
     line |= {"coverage, now": percent(new._coverage), "PSI": decimal(psi), "shift": _shift(psi)}
     if old.target_mean is None:
         name, texts = "precision", [percent(old.precision), percent(new.precision)]
+    elif model.offset is not None:
+        # Rows with different offsets are not comparable, so their mean would mislead.
+        return line
     else:
         name = "mean y"
         texts = figures.levels(

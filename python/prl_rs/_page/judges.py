@@ -11,6 +11,7 @@ from scipy.special import softmax
 from sklearn import metrics
 
 from prl_rs import _checks
+from prl_rs._data import anonymity
 from prl_rs._data.numbers import Numbers
 from prl_rs._data.rankings import Rankings
 from prl_rs._data.targets import Answers, Targets, position_of
@@ -18,6 +19,7 @@ from prl_rs._data.units import weighted_quantile
 from prl_rs._model import figures, tally
 from prl_rs._model.model import Model
 from prl_rs._model.profile import even_edges
+from prl_rs._model.quantity import Quantity
 from prl_rs._model.tally import mean_of
 from prl_rs._model.wording import percent
 from prl_rs._page.blocks import Section, decimal, picture, table
@@ -29,6 +31,8 @@ _BANDS = 10
 _CUTOFFS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 #: Above two classes, the commonest so many get curves and tables of their own.
 _MOST_CLASSES = 10
+#: A deviance needs a mean above 0.
+_LEAST_MEAN = 1e-150
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Scored:
     model: Model
     #: With any offset.
     scores: Floats
+    offsets: Floats | None
     answers: Answers
     toward: Any
     cutoff: float | None
@@ -157,8 +162,8 @@ class _Classes(Judge):
         lines.append(("accuracy", percent(accuracy), percent(shares.max())))
         if self._has_chances:
             own = self._chances[np.arange(len(masses)), self._codes].clip(np.finfo(float).eps)
-            entropy = abs(shares[shares > 0] @ np.log(shares[shares > 0]))
-            lines.append(("log loss", decimal(-masses @ np.log(own)), decimal(float(entropy))))
+            entropy = abs(float(shares[shares > 0] @ np.log(shares[shares > 0])))
+            lines.append(("log loss", decimal(float(-masses @ np.log(own))), decimal(entropy)))
         headings = "measure", "model", "a constant"
         tables = [table("", [dict(zip(headings, line, strict=True)) for line in lines])]
         if len(self._names) > 2:
@@ -212,16 +217,16 @@ class _Classes(Judge):
             name, grades, lines = self._names[label], self._grades[:, label], []
             cutoffs = sorted({*_CUTOFFS, *([] if self._cutoff is None else [self._cutoff])})
             if not self._has_chances:
-                cutoffs = even_edges(grades, self._masses, _BANDS).tolist()
+                kept = self._masses > 0
+                cutoffs = even_edges(grades[kept], self._masses[kept], _BANDS).tolist()
             for cutoff in cutoffs:
                 flagged, is_label = grades >= cutoff, self._codes == label
                 text = f"{100 * cutoff:g}%" if self._has_chances else figures.level(cutoff)
                 line = {"cut-off": f"{text} (chosen)" if cutoff == self._cutoff else text}
                 line |= self._rates(flagged, label, self._masses)
-                line[f"{name} among the flagged"] = percent(
-                    mean_of(is_label, self._masses * flagged)
-                )
-                line[f"{name} among the rest"] = percent(mean_of(is_label, self._masses * ~flagged))
+                among = _means_apart(is_label, self._masses, flagged)
+                line[f"{name} among the flagged"] = percent(among[0])
+                line[f"{name} among the rest"] = percent(among[1])
                 lines.append(line)
             grade = "probability" if self._has_chances else "lead in score"
             tables.append(
@@ -232,18 +237,32 @@ class _Classes(Judge):
 
 
 class _Numbers(Judge):
-    legend = "Observed and predicted are means."
+    """Under an offset it judges what the terms add, which for an exposure is the rate."""
 
     def __init__(self, scored: Scored, numbers: Numbers) -> None:
-        self._scored, self._loss, self._masses = scored, numbers.chosen_loss, scored.masses
-        self._y, self._predicted = numbers.values, scored.model.output.predict(scored.scores)
+        output = scored.model.output
+        assert isinstance(output, Quantity)  # numbers have no other
+        self._scored, self._numbers, self._loss = scored, numbers, numbers.chosen_loss
         self._toward = _checks.choice("toward", scored.toward, ("higher", "lower"))
+        offsets = np.zeros_like(scored.scores) if scored.offsets is None else scored.offsets
+        self._offsets, self._predicted = offsets[:, 0], output.predict(scored.scores - offsets)
+        self._y, self._masses = output.net_of(self._offsets, numbers.values, scored.masses)
+        self._masses = self._masses / self._masses.sum()
+        self._name, self._plain = "y", "a constant"
+        self.legend = "Observed and predicted are means."
+        if scored.offsets is not None and output.link == "log":
+            self._name, self._plain = "rate", "a flat rate"
+            self.legend = "Observed and predicted are rates, and rows count by their exposure."
+        elif scored.offsets is not None:
+            self._name = "y less the offset"
+            self.legend = "Observed and predicted are means, less the offset."
 
     def figures(self, masses: Floats) -> dict[str, str]:
-        errors = self._y - self._predicted
-        observed, predicted = figures.levels(
-            [mean_of(v, masses) for v in (self._y, self._predicted)]
-        )
+        return self._figures(self._predicted, self._masses * (masses > 0))
+
+    def _figures(self, predictions: Floats, masses: Floats) -> dict[str, str]:
+        errors = self._y - predictions
+        observed, predicted = figures.levels([mean_of(v, masses) for v in (self._y, predictions)])
         line = {"observed": observed, "predicted": predicted}
         line["RMSE"] = figures.level(math.sqrt(mean_of(errors**2, masses)))
         line["mean absolute error"] = figures.level(mean_of(np.abs(errors), masses))
@@ -255,22 +274,37 @@ class _Numbers(Judge):
         return [self._discrimination(), self._calibration(), self._cutoffs()]
 
     def _discrimination(self) -> Section:
+        level = self._loss.quantile
+        constant = mean_of(self._y, self._masses)
+        if level is not None:
+            constant = weighted_quantile(self._y, self._masses, level)
+            constant = float(np.clip(constant, *anonymity.inner_range(self._y[self._masses > 0])))
+        own, plain = map(self._measures, (self._predicted, np.full(len(self._y), constant)))
+        lines = [{"measure": name, "model": own[name], self._plain: plain[name]} for name in own]
+        opening = f"How near the predictions come on these rows. {self.legend}"
+        return Section("Discrimination", opening, [table("", lines)])
+
+    def _measures(self, predictions: Floats) -> dict[str, str]:
         kept = self._masses > 0
-        y, predicted, masses = self._y[kept], self._predicted[kept], self._masses[kept]
+        y, predicted, masses = self._y[kept], predictions[kept], self._masses[kept]
         spread = mean_of((y - mean_of(y, masses)) ** 2, masses)
         r2 = 1 - mean_of((y - predicted) ** 2, masses) / spread if spread else math.nan
-        measures = {"R²": decimal(r2), **self.figures(self._masses)}
+        measures = {"R²": decimal(r2), **self._figures(predictions, self._masses)}
         if self._loss.power is not None:
-            power = self._loss.power
-            loss = metrics.mean_tweedie_deviance(y, predicted, sample_weight=masses, power=power)
+            # For each row, as the fit's own loss is.
+            expected = np.maximum(predicted * np.exp(self._offsets[kept]), _LEAST_MEAN)
+            loss = metrics.mean_tweedie_deviance(
+                self._numbers.values[kept],
+                expected,
+                sample_weight=self._scored.masses[kept],
+                power=self._loss.power,
+            )
             measures[self._scored.model.output.loss_name] = figures.level(loss)
         if self._loss.quantile is not None:
             level = self._loss.quantile
             loss = metrics.mean_pinball_loss(y, predicted, sample_weight=masses, alpha=level)
             measures["pinball loss"] = figures.level(loss)
-        lines = [{"measure": name, "model": text} for name, text in measures.items()]
-        opening = "How near the predictions come on these rows. Observed and predicted are means."
-        return Section("Discrimination", opening, [table("", lines)])
+        return measures
 
     def _calibration(self) -> Section:
         bands = _Bands.of(self._predicted, self._y, self._masses, self._loss.quantile)
@@ -282,22 +316,38 @@ class _Numbers(Judge):
             ax.set(xlabel="mean prediction", ylabel=f"observed {what}")
 
         opening = f"The observed {what} beside the prediction. It should lie on the diagonal."
+        if self._scored.offsets is not None:
+            opening += f" {self.legend}"
         tables = [table("In bands from the lowest prediction", bands.lines(figures.levels))]
         return Section("Calibration", opening, tables, [picture("Calibration curve", draw)])
 
     def _cutoffs(self) -> Section:
-        scored, lines = self._scored, []
-        edges = even_edges(self._predicted, self._masses, _BANDS).tolist()
+        scored, way = self._scored, 1 if self._toward == "higher" else -1
+        kept = self._masses > 0
+        edges = even_edges(self._predicted[kept], self._masses[kept], _BANDS).tolist()
         cutoffs = sorted({*edges, *([] if scored.cutoff is None else [scored.cutoff])})
+        lines = []
         for cutoff, text in zip(cutoffs, figures.levels(cutoffs), strict=True):
-            flagged = reasons.are_past(scored.model, scored.scores, self._toward, cutoff)
-            means = [mean_of(self._y, self._masses * own) for own in (flagged, ~flagged)]
-            line = {"cut-off": f"{text} (chosen)" if cutoff == scored.cutoff else text}
-            line["flagged"] = percent(mean_of(flagged, self._masses))
-            line["mean y of the flagged"], line["of the rest"] = figures.levels(means)
+            flagged = way * (self._predicted - cutoff) >= 0
+            if cutoff == scored.cutoff:
+                flagged = reasons.are_past(scored.model, scored.scores, self._toward, cutoff)
+                text += " (chosen)" if scored.offsets is None else " (chosen, with the offset)"
+            means = _means_apart(self._y, self._masses, flagged)
+            line = {"cut-off": text, "flagged": percent(mean_of(flagged, self._masses))}
+            line[f"mean {self._name} of the flagged"], line["of the rest"] = figures.levels(means)
             lines.append(line)
-        opening = f"A row is flagged if its prediction is at a cut-off or {self._toward}."
+        opening = (
+            f"A row is flagged if its predicted {self._name} is at a cut-off or {self._toward}."
+        )
         return Section("Cut-offs", opening, [table("", lines)])
+
+
+def _means_apart(values: Array, masses: Floats, flagged: Array) -> list[float]:
+    """Of the flagged rows and of the rest. If one side has few rows, either gives them away."""
+    sides = [masses * flagged, masses * ~flagged]
+    least = anonymity.least_rows(int(np.count_nonzero(masses)))
+    are_safe = not any(0 < np.count_nonzero(side) < least for side in sides)
+    return [mean_of(values, side) if are_safe else math.nan for side in sides]
 
 
 class _Ranks(Judge):
@@ -333,12 +383,19 @@ class _Bands:
     ) -> "_Bands":
         """What is observed is the mean, or the quantile at `level`."""
         predicted, y, masses = (own[masses > 0] for own in (predicted, y, masses))
-        bands = np.searchsorted(even_edges(predicted, masses, _BANDS), predicted)
+        count = _BANDS
+        if level is not None:
+            # Each band's quantile needs enough rows beyond it.
+            n_beyond = len(y) * min(level, 1 - level)
+            count = min(_BANDS, max(1, int(n_beyond / anonymity.least_rows(len(y)) / 2)))
+        bands = np.searchsorted(even_edges(predicted, masses, count), predicted)
         shares = np.bincount(bands, masses).astype(float)
         observed = np.bincount(bands, masses * y) / shares
         if level is not None:
             for band in range(len(shares)):
-                observed[band] = weighted_quantile(y[bands == band], masses[bands == band], level)
+                own = weighted_quantile(y[bands == band], masses[bands == band], level)
+                low, high = anonymity.inner_range(y[bands == band])
+                observed[band] = own if low <= own <= high else math.nan
         return cls(shares, np.bincount(bands, masses * predicted) / shares, observed)
 
     def lines(self, write: Any) -> list[dict[str, str]]:

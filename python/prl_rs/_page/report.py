@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any
 
 from prl_rs import _checks
+from prl_rs._data.partitions import collecting
 from prl_rs._estimators.base import Estimator
 from prl_rs._fit import jobs
 from prl_rs._io import atomic
@@ -19,6 +20,7 @@ from prl_rs._stability import resampling
 from prl_rs._stability.result import Stability
 
 
+@collecting
 def report(
     model: Estimator,
     X: Any,
@@ -58,7 +60,7 @@ def report(
         Rows to measure drift against, in place of the training rows.
     stability : Stability, bool or int, optional
         The result of `prl_rs.stability`; or True or a number of resamples, to run that on X and y,
-        which should then be the training rows.
+        which must then be the training rows.
     title : str, default="Model report"
         The page's heading.
     """
@@ -70,11 +72,11 @@ def report(
     own, schema = fitted.model, fitted.model.schema
     encoded = schema.read(X, own.used_columns)
     scores = own.scores(encoded.matrix, threads)
-    offsets = own.offsets(offset, len(scores))
     answers = model._answers(y, sample_weight, len(scores))
+    offsets = own.offsets_with(offset, answers.weights)
     toward = reasons.toward_of(own, toward)
     whole = scores if offsets is None else scores + offsets
-    scored = judges.Scored(own, whole, answers, toward, cutoff)
+    scored = judges.Scored(own, whole, offsets, answers, toward, cutoff)
     judge = judges.of(scored)
     rows = OtherRows(own.values(encoded.matrix, threads), scored.masses, answers)
 

@@ -1,20 +1,21 @@
 """The figures of the groups of rows that the user names."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 
-from prl_rs._data.cells import Cells, date_of, from_array
+from prl_rs._data import anonymity
+from prl_rs._data.cells import Cells, from_array
 from prl_rs._data.schema import NUMERIC_KINDS, Schema, position, sorted_labels
 from prl_rs._data.source import Source
 from prl_rs._data.targets import as_labels
 from prl_rs._fit import resolving
 from prl_rs._model.model import feature_values
-from prl_rs._model.wording import label_text, printable
+from prl_rs._model.wording import label_text, printable, rough, rough_text
 from prl_rs._model.written import WrittenRule
 from prl_rs._page.blocks import Section, table
 from prl_rs._page.judges import Judge
@@ -36,13 +37,27 @@ def section(
                 f"the subgroups {name!r} have {len(cells.values)} rows, but X has {source.n_rows}"
             )
         lines = []
-        for text, members in [*_groups(cells), ("(all)", masses > 0)]:
+        for text, members in [*_pooled(_groups(cells), masses > 0), ("(all)", masses > 0)]:
             if count := np.count_nonzero(masses * members):
                 lines.append(
                     {"group": text, "rows": f"{count:,}"} | judge.figures(masses * members)
                 )
         tables.append(table(printable(name), lines))
-    return Section("Subgroups", f"{judge.legend} Figures of few rows are noisy.", tables)
+    opening = f"{judge.legend} Figures of few rows are noisy, and the smallest groups share a line."
+    return Section("Subgroups", opening, tables)
+
+
+def _pooled(groups: Iterable[tuple[str, Array]], kept: Array) -> list[tuple[str, Array]]:
+    """The groups that may be named, and the other rows. Those are none or enough, since the line of
+    all rows would give a few away."""
+    members = {text: own & kept for text, own in groups if (own & kept).any()}
+    counts = {text: int(own.sum()) for text, own in members.items()}
+    named = sorted(anonymity.nameable(counts), key=lambda text: (-counts[text], text))
+    n_rows = int(kept.sum())
+    while named and 0 < n_rows - sum(map(counts.__getitem__, named)) < anonymity.least_rows(n_rows):
+        named.pop()
+    shown = [(text, own) for text, own in members.items() if text in named]
+    return [*shown, ("(others)", kept & ~np.any([own for _, own in shown], axis=0))]
 
 
 def _named(subgroups: Any, schema: Schema, source: Source) -> Iterator[tuple[str, Cells]]:
@@ -94,16 +109,14 @@ def _groups(cells: Cells) -> Iterator[tuple[str, Array]]:
     common = [label for label, _ in counts.most_common(_MOST_GROUPS)]
     for label in [*sorted_labels(common), *([None] if None in common else [])]:
         members = is_left & np.equal(labels, np.array(label, dtype=object))
-        is_left = is_left & ~members
         yield "missing" if label is None else label_text(label), members
-    yield "(others)", is_left
 
 
 def _quarters(values: Floats, kind: str) -> Iterator[tuple[str, Array]]:
-    def text(value: float) -> str:
-        return f"{value:.10g}" if kind == "number" else label_text(date_of(float(value)))
-
-    ends = np.unique(np.nanquantile(values, [0.25, 0.5, 0.75, 1], method="lower"))
-    for low, high in pairwise([-np.inf, *ends]):
-        members = (values > low) & (values <= high)
-        yield f"{text(values[members].min())} to {text(high)}", members
+    quartiles = np.nanquantile(values, [0.25, 0.5, 0.75], method="lower").tolist()
+    spread = quartiles[-1] - quartiles[0]
+    cuts = sorted({rough(own, spread) for own in quartiles})
+    texts = [rough_text(cut, spread, kind) for cut in cuts]
+    names = [f"up to {texts[0]}", *map(" to ".join, pairwise(texts)), f"above {texts[-1]}"]
+    for name, (low, high) in zip(names, pairwise([-np.inf, *cuts, np.inf]), strict=True):
+        yield name, (values > low) & (values <= high)

@@ -1,11 +1,13 @@
 """How the scores move with one column while the others stay as they are: partial dependence."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from prl_rs._data import anonymity
 from prl_rs._data.schema import NUMERIC_KINDS, Column, Encoded, sorted_labels
 from prl_rs._model.conditions import Interval
 from prl_rs._model.model import Model
@@ -48,8 +50,11 @@ def grid_of(model: Model, encoded: Encoded, position: int, masses: Floats) -> Gr
     for cell, mass in zip(cells[~is_ordinary], masses[~is_ordinary], strict=True):
         label = column.value(cell)
         totals[label] = totals.get(label, 0.0) + mass
+    shown = {*column.categories, *column.special_values}
+    shown |= anonymity.nameable(Counter(cells[~is_ordinary & (masses > 0)].tolist()))
     # What the rules name matters most, and then what is common.
-    chosen = sorted(totals, key=lambda label: (label not in column.categories, -totals[label]))
+    chosen = [label for label in totals if label in shown]
+    chosen = sorted(chosen, key=lambda label: (label not in column.categories, -totals[label]))
     chosen = chosen[:_MOST_CATEGORIES]
     ordered = [level for level in column.levels if level in chosen]
     ordered += [label for label in sorted_labels(chosen) if label not in ordered]
@@ -90,7 +95,7 @@ def _numbers(model: Model, position: int, seen: Floats) -> Floats:
             for test in tests.conditions:
                 if isinstance(test, Interval):
                     corners += [end.value for end in (test.low, test.high) if end]
-    low, high = np.quantile(seen, [_TAIL, 1 - _TAIL])
+    low, high = np.clip(np.quantile(seen, [_TAIL, 1 - _TAIL]), *anonymity.inner_range(seen))
     margin = 0.05 * (high - low) or 1.0
     low = min([low, *(corner - margin for corner in corners)])
     high = max([high, *(corner + margin for corner in corners)])

@@ -11,9 +11,10 @@ from prl_rs import _checks
 from prl_rs._data import frames
 from prl_rs._data.schema import Column, Encoded
 from prl_rs._data.targets import position_of
+from prl_rs._model.conditions import Among, Missing
 from prl_rs._model.model import Model
 from prl_rs._model.quantity import Quantity
-from prl_rs._model.terms import is_bounded, is_indicator
+from prl_rs._model.terms import Feature, Product, is_bounded, is_indicator
 from prl_rs._model.wording import cell_text, printable
 from prl_rs._report import contributions
 from prl_rs._report.contributions import Share
@@ -151,7 +152,27 @@ def _means(model: Model, pushes: Floats, question: Question, threads: int) -> Fl
     for rule in model.rules:
         if not is_bounded(rule._feature):
             raise ValueError(f'reference="best" needs rules or ramps; {str(rule)!r} has no best')
-    return (pushes < 0).astype(float)
+    # A value that is missing or special is nothing that an applicant could have done better.
+    settled = [_on_real_values(rule._feature, model) for rule in model.rules]
+    best = (pushes < 0).astype(float)
+    for at, value in enumerate(settled):
+        if value is not None:
+            best[:, at] = value
+    return best
+
+
+def _on_real_values(feature: Feature, model: Model) -> float | None:
+    """The value that it has wherever no cell is missing or special, if that is always the same."""
+    assert isinstance(feature, Product)  # it is bounded
+    passes = [
+        test.negated
+        for test in feature.conditions
+        if isinstance(test, Missing)
+        or (isinstance(test, Among) and model.schema.columns[test.column].special_values)
+    ]
+    if not all(passes):
+        return 0.0
+    return 1.0 if len(passes) == len(feature.conditions) and not feature.ramps else None
 
 
 class _ColumnEffects:

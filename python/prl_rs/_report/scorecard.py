@@ -15,6 +15,7 @@ from prl_rs._export.program import Program
 from prl_rs._fit import jobs
 from prl_rs._model import expression as tree
 from prl_rs._model import ramp
+from prl_rs._model.fitted import Fitted
 from prl_rs._model.model import Model
 from prl_rs._model.terms import is_bounded
 from prl_rs._model.wording import Heading, Table, percent
@@ -65,7 +66,10 @@ class Scorecard:
         return np.asarray(np.rint(totals[:, 0]), dtype=np.int64)
 
     def risk(self, points: Any) -> Any:
-        """The probability that a total, or each of an array of totals, stands for."""
+        """The probability that a total, or each of an array of totals, stands for.
+
+        Unlike `predict_proba`, it is the true one under `class_weight` too.
+        """
         return expit(self._scale.at_zero + self._scale.slope * np.asarray(points, dtype=float))
 
     def to_frame(self, backend: Any = "pandas") -> Any:
@@ -126,7 +130,7 @@ class Scorecard:
         for at in range(max(first, 0), min(last + 1, len(totals))):
             sign = "<= " if at == first > 0 else ">= " if at == last < len(totals) - 1 else ""
             rows.append([f"{sign}{totals[at]:,}", _risk_text(risks[at])])
-        headings = [Heading("total", numeric=True), Heading("risk", numeric=True)]
+        headings = [Heading("total", numeric=True), Heading(f"chance of {name}", numeric=True)]
         return Table(f"From the total to the probability of {name}:", headings, rows)
 
     def _totals(self) -> Array:
@@ -134,8 +138,9 @@ class Scorecard:
         return self._scale.start + np.arange(int(least), int(most) + 1)
 
 
-def of(model: Model, toward: Any, **asked: Any) -> Scorecard:
+def of(fitted: Fitted, class_weight: Any, toward: Any, **asked: Any) -> Scorecard:
     """`asked` has the keys of the usual scale, with None for each that was not given."""
+    model = fitted.model
     output = model.output
     if not output.has_probabilities or len(output.labels) != 2:
         raise ValueError("a scorecard needs the log-odds of two classes, from the smooth margin")
@@ -143,7 +148,7 @@ def of(model: Model, toward: Any, **asked: Any) -> Scorecard:
         if not is_bounded(rule._feature):
             raise ValueError(f"a scorecard needs rules or ramps, but the model has {str(rule)!r}")
     label = 1 if toward is None else position_of(toward, output.labels, "toward")
-    bias = float(_log_odds(model.intercept, label))
+    bias = float(_log_odds(model.intercept - np.log(_class_factors(fitted, class_weight)), label))
     given = {name: value for name, value in asked.items() if value is not None}
     if model.point_size is not None and not given:
         return Scorecard(model, Scale(label, bias, model.point_size, start=0))
@@ -155,7 +160,24 @@ def of(model: Model, toward: Any, **asked: Any) -> Scorecard:
     start = (bias - at_zero) / slope
     if not abs(start) <= _MOST_POINTS:
         raise ValueError(f"base_points must be at most {_MOST_POINTS:g} in size, got {base!r}")
+    # The start takes up what rounding the rules' points loses on the average row.
+    exact = _log_odds(model.weights, label) / slope
+    start += (exact - np.rint(exact)) @ np.array([rule._coverage for rule in model.rules])
     return Scorecard(model, Scale(label, at_zero, slope, round(start)))
+
+
+def _class_factors(fitted: Fitted, class_weight: Any) -> Floats:
+    """By how much the fit's odds of each class were inflated."""
+    labels = fitted.model.output.labels
+    if class_weight is None:
+        return np.ones(len(labels))
+    if not isinstance(class_weight, str):
+        return np.array([float(class_weight.get(label, 1.0)) for label in labels.tolist()])
+    if fitted.profile is None:
+        raise ValueError(
+            "this model has balanced classes, and lacks their true shares; fit it again"
+        )
+    return np.array([1 / share for share in fitted.profile.base_rates])
 
 
 def _log_odds(weights: Floats, label: int) -> Floats:

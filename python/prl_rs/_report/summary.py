@@ -15,6 +15,7 @@ from prl_rs._types import Floats
 
 #: More columns with the same special values are not listed, if they are all that have any.
 _COLUMNS_LISTED = 3
+_REWEIGHTED = "The model's own probabilities and losses are those of the reweighted classes."
 
 
 class Summary(str):
@@ -56,15 +57,17 @@ class OtherRows:
     answers: Answers | None
 
 
-def summarise(fitted: Fitted, feature_names: Any, rows: OtherRows | None, signed: bool) -> Summary:
+def summarise(
+    fitted: Fitted, class_weight: Any, feature_names: Any, rows: OtherRows | None, signed: bool
+) -> Summary:
     fitted = replace(fitted, model=fitted.model.renamed(feature_names))
-    tables, columns = tabulate(fitted, rows, signed)
+    tables, columns = tabulate(fitted, class_weight, rows, signed)
     text = "\n\n".join(map(display.as_text, tables))
     return Summary._of(text, "".join(map(display.as_html, tables)), columns)
 
 
 def tabulate(
-    fitted: Fitted, rows: OtherRows | None, signed: bool
+    fitted: Fitted, class_weight: Any, rows: OtherRows | None, signed: bool
 ) -> tuple[list[Table], dict[str, Any]]:
     """In words, and as numbers."""
     model = fitted.model
@@ -79,6 +82,7 @@ def tabulate(
         title.append(f"The figures are those of the {counted(len(rows.masses), 'row')} given.")
     notes = [
         *([output.base_rate_note(base_rates)] if base_rates else []),
+        *([_REWEIGHTED] if class_weight is not None and output.has_probabilities else []),
         *_notes_on_offset(model.offset),
         *_notes_on_special_values(model),
         *_notes_on_validation(fitted),
@@ -88,7 +92,9 @@ def tabulate(
     columns = output.summary_columns(rules, base_rates)
     if model.point_size is None:
         return [Table("\n".join(title), output.summary_headings(), lines, notes)], columns
-    card = scorecard.of(replace(model, rules=rules), toward=None)
+    card = scorecard.of(
+        replace(fitted, model=replace(model, rules=rules)), class_weight, toward=None
+    )
     points, risks = card._tables()
     title[0] = f"{counted(len(rules), output.noun)}. {points.title}"
     of_second = output.on_one_scale().summary_columns(rules, base_rates)["precision"]

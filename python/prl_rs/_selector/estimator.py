@@ -7,10 +7,12 @@ import numpy as np
 from sklearn.base import is_classifier, is_regressor
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import get_tags
+from sklearn.utils._set_output import _get_output_config
 from sklearn.utils.validation import check_is_fitted
 
 from prl_rs import _checks
 from prl_rs._data import containers
+from prl_rs._data.partitions import collecting
 from prl_rs._data.source import Source
 from prl_rs._fit import jobs
 from prl_rs._parameters import Parameterised
@@ -101,9 +103,9 @@ class GameSelector(SelectorMixin, Parameterised):
         How often each column was played in the second half of the rounds. It describes the game,
         and is no measure of confidence.
     row_hardness_ : ndarray
-        The row player's mean probability for each row in that half.
+        The row player's mean probability for each row in that half. A pickle leaves it out.
     inlier_mask_ : ndarray of bool
-        False for the rows that were set aside as outliers.
+        False for the rows that were set aside as outliers. A pickle leaves it out.
     coef_, intercept_ : ndarray
         The least-squares fit on the inliers, with 0 for columns that are left out and NaN for a
         selected column of categories. Groups are weighed as the game ended. Leading axes are the
@@ -127,6 +129,8 @@ class GameSelector(SelectorMixin, Parameterised):
     >>> GameSelector(k=2).fit(X, X[:, 3] - 2 * X[:, 7]).get_support(indices=True).tolist()
     [3, 7]
     """
+
+    _OF_ROWS = ("row_hardness_", "inlier_mask_", "_row_losses")
 
     def __init__(
         self,
@@ -167,6 +171,7 @@ class GameSelector(SelectorMixin, Parameterised):
         self.random_state = random_state
         self.verbose = verbose
 
+    @collecting
     def fit(
         self, X: Any, y: Any, *, groups: Any = None, sample_weight: Any = None
     ) -> "GameSelector":
@@ -218,6 +223,7 @@ class GameSelector(SelectorMixin, Parameterised):
         self.classes_, self.groups_ = target.classes, names
         return self
 
+    @collecting
     def transform(self, X: Any) -> Any:
         """The selected columns. A frame stays a frame, with its names and dtypes."""
         check_is_fitted(self)
@@ -226,7 +232,13 @@ class GameSelector(SelectorMixin, Parameterised):
             return super().transform(X)
         source, names = Source(X), getattr(self, "feature_names_in_", None)
         source.check_columns(None if names is None else names.tolist(), self.n_features_in_)
-        return source.take(columns=np.flatnonzero(self.support_))
+        selected = source.take(columns=np.flatnonzero(self.support_))
+        # scikit-learn converts only arrays, and frames of the library that it was asked for.
+        wanted = _get_output_config("transform", self)["dense"]
+        frame = nw.from_native(selected, eager_only=True)
+        if wanted == "default" or wanted == frame.implementation.value:
+            return selected
+        return frame.to_pandas() if wanted == "pandas" else frame.to_polars()
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self)

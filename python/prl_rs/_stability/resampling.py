@@ -12,13 +12,16 @@ from tqdm import tqdm
 
 from prl_rs import _checks
 from prl_rs._data import rows
-from prl_rs._data.targets import Targets, weights_of
+from prl_rs._data.partitions import collecting
+from prl_rs._data.source import Source
+from prl_rs._data.targets import Answers, Targets, weights_of
 from prl_rs._estimators.base import Estimator
 from prl_rs._fit import jobs, resolving
 from prl_rs._model import tally
 from prl_rs._model.fitted import Edit
 from prl_rs._model.model import feature_values
 from prl_rs._model.terms import Rule
+from prl_rs._model.wording import counted
 from prl_rs._stability import likeness
 from prl_rs._stability.result import Stability, assess
 from prl_rs._types import Array, Floats
@@ -28,6 +31,7 @@ from prl_rs._warnings import warn
 _ATTEMPTS = 100
 
 
+@collecting
 def stability(
     model: Estimator,
     X: Any,
@@ -51,7 +55,7 @@ def stability(
     model : estimator
         A fitted classifier, regressor or ranker.
     X, y : table and array-like
-        The rows of its fit.
+        The rows of its fit. Others are refused.
     n_resamples : int, default=100
         The number of refits.
     sample_weight, groups, offset : array-like, optional
@@ -89,6 +93,7 @@ def stability(
     count = _checks.integer("n_resamples", n_resamples, 2, 100_000)
     level = _checks.number("level", level, most=1)
     sample = Sample.of(model, X, y, sample_weight, groups, offset)
+    offset = sample.offset
     # A wrong cut-off is refused before the work.
     likeness.decisions(model._model, model._scores(X, offset), toward, cutoff)
     seeds = np.random.default_rng(jobs.seed(random_state)).integers(2**63, size=count).tolist()
@@ -120,6 +125,8 @@ class Sample:
         source = model._model.schema.source(X)
         weights = weights_of(sample_weight, source.n_rows)
         answers, kept = model._answers(y, sample_weight, source.n_rows), weights > 0
+        _check_rows(model, source, answers, groups)
+        offset = model._model.offsets_with(offset, weights)
         units: Array | None = np.maximum(np.cumsum(kept) - 1, 0)
         if groups is not None:
             units = rows.group_codes(groups, kept)
@@ -160,6 +167,24 @@ class Sample:
     def _can_be_fitted(self, weights: Floats) -> bool:
         is_one_unit = self.units is not None and not np.ptp(self.units[weights > 0])
         return not is_one_unit and all(weights[own].any() for own in self.needed)
+
+
+def _check_rows(model: Estimator, source: Source, answers: Answers, groups: Any) -> None:
+    """Refits on other rows, or without the groups, would describe another fit."""
+    own, profile = model._model, model._checked().profile
+    if profile is None:
+        return
+    if profile.has_groups and groups is None:
+        raise ValueError(
+            "this model was fitted with groups, and its resamples must draw whole groups too; pass "
+            "them to prl_rs.stability"
+        )
+    scores = own.scores(own.schema.matrix(source), jobs.threads(model.n_jobs))
+    if not profile.describes(own.output, scores, answers):
+        raise ValueError(
+            f"stability repeats the fit, so it needs the {counted(profile.n_rows, 'row')} that the "
+            "model was fitted on, with their weights; these are others"
+        )
 
 
 def _given_values(model: Estimator, source: Any) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from prl_rs._data import frames
+from prl_rs._data.partitions import collecting
 from prl_rs._data.schema import position
 from prl_rs._estimators.base import Estimator
 from prl_rs._fit import jobs
@@ -60,6 +61,7 @@ class Stability:
         """
         return frames.frame(self._columns(), backend)
 
+    @collecting
     def predictions(self, X: Any, *, offset: Any = None) -> Any:
         """A frame with each row's `prediction`, its `lower` and `upper` bounds, and its `flips`.
 
@@ -78,6 +80,7 @@ class Stability:
         columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         return frames.frame(columns, frames.backend_of(X))
 
+    @collecting
     def effect(self, column: Any, X: Any) -> Any:
         """A pandas frame of what `plot.effect` draws: `value`, `effect`, `lower` and `upper`."""
         model = self.model._model

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from prl_rs._data.spelling import folded
 from prl_rs._types import Array
 
 
@@ -65,8 +65,3 @@ def numbered(width: int) -> list[str]:
 
 def has_all(header: Sequence[str], names: Sequence[str]) -> bool:
     return set(map(folded, names)) <= set(map(folded, header))
-
-
-def folded(text: str) -> str:
-    """Without its letter case, and with the usual form of each space and letter."""
-    return normalize("NFKC", text).strip().casefold()

@@ -1,30 +1,19 @@
-"""Categories that look alike, such as Paris and PARIS, or 1, 001 and 1.0."""
+"""What the commands do with categories that look alike, such as Paris and PARIS."""
 
-import re
 import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from prl_rs._cli.tables.batch import folded
 from prl_rs._data.reading import Reading
 from prl_rs._data.schema import Column
+from prl_rs._data.spelling import likeness
 
-_WHOLE_NUMBER = re.compile(r"([-+]?\d+)\.0+")
-_LEADING_ZEROS = re.compile(r"^0+(?=\d)")
 #: With fewer values than this, it is no surprise that a column has none of a model's categories.
 _ENOUGH_VALUES = 20
-
-
-def look_alikes(labels: Iterable[str]) -> tuple[str, str] | None:
-    seen: dict[str, str] = {}
-    for label in labels:
-        if (first := seen.setdefault(_likeness(label), label)) != label:
-            return first, label
-    return None
 
 
 def warn_of(pair: tuple[str, str], where: str, noun: str) -> None:
@@ -48,12 +37,14 @@ class Matcher:
     """Matches the text of one column to the categories of a model, through a whole file."""
 
     def __init__(self, column: Column, flags: Reading) -> None:
-        self._name, self._ignore_case = column.name, flags.ignore_case
-        self._is_exact = column.name in (flags.exact_columns or ())
-        self._known = {*column.categories, *column.levels}
-        self._equivalents = {self._meaning(label): label for label in sorted(self._known)}
-        self._alike = {_likeness(label): label for label in sorted(self._known)}
-        self._n_values, self._has_matched, self._has_warned = 0, False, False
+        self._name, self._known = column.name, {*column.categories, *column.levels}
+        #: Texts with the same key are one category.
+        self._key: Callable[[str], str] = likeness
+        if column.is_exact:
+            self._key = str.casefold if flags.ignore_case else str
+        self._by_key = {self._key(label): label for label in sorted(self._known)}
+        self._n_values, self._has_matched = 0, False
+        self._may_differ = column.is_exact is None
 
     def matched(self, labels: list[str], n_values: int) -> list[str]:
         """The distinct `labels` of a batch, as the model spells them."""
@@ -63,7 +54,7 @@ class Matcher:
         return spelled
 
     def finish(self) -> None:
-        if not (self._has_matched or self._has_warned) and self._n_values >= _ENOUGH_VALUES:
+        if not self._has_matched and self._n_values >= _ENOUGH_VALUES:
             warnings.warn(
                 f"no value in column {self._name!r} is a category that the model knows, such as "
                 f"{min(self._known)!r}; check that it is coded as it was in the fit",
@@ -71,32 +62,12 @@ class Matcher:
             )
 
     def _spelled(self, label: str) -> str:
-        if label in self._known or (self._is_exact and not self._ignore_case):
-            return label
-        if (known := self._equivalents.get(self._meaning(label))) is not None:
-            return str(known)
-        known = self._alike.get(_likeness(label))
-        if known is not None and not self._is_exact and not self._has_warned:
-            self._has_warned = True
-            is_case = known.casefold() == label.casefold()
+        known = label if label in self._known else self._by_key.get(self._key(label), label)
+        if known != label and self._may_differ:
+            self._may_differ = False
             warnings.warn(
-                f"column {self._name!r} holds {label!r}, which matches no category, though the "
-                f"model knows {known!r}; mend the file" + ", or pass --ignore-case" * is_case,
+                f"{label!r} in column {self._name!r} is taken for {known!r}; if training had both, "
+                "fit the model again, since an older file does not say so",
                 stacklevel=1,
             )
-        return label
-
-    def _meaning(self, label: str) -> str:
-        """A column of whole numbers gets decimals as soon as it has a gap."""
-        if not self._is_exact:
-            label = _without_decimals(label).replace("\N{NO-BREAK SPACE}", " ")
-        return label.casefold() if self._ignore_case else label
-
-
-def _without_decimals(label: str) -> str:
-    whole = _WHOLE_NUMBER.fullmatch(label)
-    return whole[1] if whole else label
-
-
-def _likeness(label: str) -> str:
-    return _LEADING_ZEROS.sub("", _without_decimals(folded(label))).removesuffix(".")
+        return str(known)

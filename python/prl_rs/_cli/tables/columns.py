@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from prl_rs._cli.reading import DataFile, LayoutError
 from prl_rs._cli.tables import delimited, parquet, workbook
-from prl_rs._cli.tables.batch import Batch, Contents, empty_rows, flags_of, folded
+from prl_rs._cli.tables.batch import Batch, Contents, empty_rows, flags_of
+from prl_rs._data.spelling import folded
 
 _NAMES_SHOWN = 12
 _CHARACTERS_SHOWN = 40

@@ -12,6 +12,7 @@ from prl_rs._cli.reading import DataFile
 from prl_rs._cli.tables import batch, categories, columns, typed, values
 from prl_rs._cli.tables.batch import Batch, flags_of
 from prl_rs._cli.tables.typed import Columns
+from prl_rs._data.spelling import look_alikes
 from prl_rs._types import Array, Floats
 
 _WHOLE_NUMBER = r"^(0|-?[1-9]\d{0,17})(\.0)?$"
@@ -29,15 +30,23 @@ def read(file: DataFile, roles: Roles) -> Training:
     if not names:
         raise ValueError(f"{file} has no column left to learn from")
     features = {name: _feature(table, name, roles) for name in names}
+    for name, cells in features.items():
+        _warn_of_look_alikes(name, cells)
+    weights = np.ones(len(y)) if roles.weight is None else weights_of(table, roles.weight)
+    offset = None
+    if roles.offset:
+        offset = np.zeros((len(y), len(roles.offset)))
+        # A row without weight needs none.
+        kept = Columns(table.batch.where(weights > 0), file)
+        offset[weights > 0] = kept.offset(roles.offset, roles.is_exposure)
     return Training(
         pa.table(features),
         y,
-        weights=np.ones(len(y)) if roles.weight is None else weights_of(table, roles.weight),
+        weights=weights,
         groups=None if roles.group is None else groups_of(table, roles.group),
         times=None if roles.time is None else _times(table, roles.time),
-        offset=table.offset(roles.offset, roles.is_exposure) if roles.offset else None,
+        offset=offset,
         measured=measured,
-        exact_columns=[name for name in names if _has_look_alikes(name, features[name])],
     )
 
 
@@ -111,13 +120,12 @@ def _ordered(table: Columns, name: str, levels: Sequence[str]) -> Any:
     return pa.DictionaryArray.from_arrays(ranks, listed, ordered=True)
 
 
-def _has_look_alikes(name: str, cells: Any) -> bool:
+def _warn_of_look_alikes(name: str, cells: Any) -> None:
     cells = typed.decoded(cells)
     if cells.type != pa.string():
-        return False
-    if pair := categories.look_alikes(pc.unique(cells).drop_null().to_pylist()):
+        return
+    if pair := look_alikes(pc.unique(cells).drop_null().to_pylist()):
         categories.warn_of(pair, f"column {name!r}", "categories")
-    return pair is not None
 
 
 def target_of(table: Columns, name: str, kind: str) -> tuple[Array, Floats | None]:
@@ -140,7 +148,7 @@ def target_of(table: Columns, name: str, kind: str) -> tuple[Array, Floats | Non
     if measured is not None and table.is_text and kind == "either":
         return measured, measured
     cells = _cased(table, cells)
-    if cells.type == pa.string() and (pair := categories.look_alikes(pc.unique(cells).to_pylist())):
+    if cells.type == pa.string() and (pair := look_alikes(pc.unique(cells).to_pylist())):
         categories.warn_of(pair, f"the target {name!r}", "classes")
     return np.array(cells.to_pylist()), measured
 

@@ -34,7 +34,9 @@ def train(params: dict[str, Any], rows: Rows, reading: Reading, has_classes: boo
         problem = replace(problem, settings=settings)
     fitted, _ = training.search(params, problem)
     assert fitted.profile is not None  # every new fit has one
-    return replace(fitted, profile=replace(fitted.profile, n_rows=census.n_rows))
+    is_estimate = not census.fits_in_sample
+    profile = replace(fitted.profile, n_rows=census.n_rows, is_estimate=is_estimate)
+    return replace(fitted, profile=profile)
 
 
 def _check(params: dict[str, Any]) -> None:

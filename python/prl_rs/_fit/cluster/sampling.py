@@ -9,7 +9,7 @@ import narwhals as nw
 import numpy as np
 
 from prl_rs._data.numbers import checked_numbers
-from prl_rs._data.partitions import Rows
+from prl_rs._data.partitions import Rows, joined
 from prl_rs._data.targets import MAX_CLASSES, checked_labels, checked_weights, distinct
 from prl_rs._types import Array, Floats
 
@@ -48,9 +48,7 @@ def census(rows: Rows, has_classes: bool) -> Census:
 
 def draw(rows: Rows, census: Census) -> Rows:
     """In pandas. Each class gets an equal share, and weights make up for the rows left out."""
-    parts = rows.gather(partial(_drawn, census))
-    names = parts[0].given()
-    sample = replace(rows, **{name: _joined([p.given()[name] for p in parts]) for name in names})
+    sample = joined(rows.gather(partial(_drawn, census)))
     if census.fits_in_sample:
         return sample
     # The total of each class is known, and need not be left to chance.
@@ -91,23 +89,3 @@ def _drawn(census: Census, part: Rows) -> Rows:
     kept = np.flatnonzero(rng.random(len(chances)) < chances)
     drawn = replace(part, **{name: own.iloc[kept] for name, own in part.given().items()})
     return replace(drawn, sample_weight=pandas.Series(weights[kept] / chances[kept]))
-
-
-def _joined(parts: list[Any]) -> Any:
-    """Categorical columns get the categories of all parts, where pandas would make them objects."""
-    pandas = nw.dependencies.get_pandas()
-    if parts[0].ndim == 2:
-        columns = [_joined([part.iloc[:, at] for part in parts]) for at in range(parts[0].shape[1])]
-        return pandas.concat(columns, axis=1).set_axis(parts[0].columns, axis=1)
-    if not all(isinstance(part.dtype, pandas.CategoricalDtype) for part in parts):
-        return pandas.concat(parts, ignore_index=True)
-    # A partition without values cannot know of what type its categories are.
-    typed = next((part.dtype for part in parts if len(part.cat.categories)), parts[0].dtype)
-    parts = [part if len(part.cat.categories) else part.astype(typed) for part in parts]
-    try:
-        return pandas.Series(pandas.api.types.union_categoricals(parts), name=parts[0].name)
-    except TypeError as error:
-        raise ValueError(
-            f"the categories of column {parts[0].name!r} differ in type or in order between the "
-            "partitions; give all of them one CategoricalDtype"
-        ) from error

@@ -1,0 +1,90 @@
+"""Which files a command may replace: never its input, and none that it could not have made."""
+
+import csv
+import io
+import os
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from prl_rs._cli.reading import FORMATS, STANDARD_INPUT
+from prl_rs._io import atomic, file
+
+#: So much of each end of a file shows what it is.
+_END = 1 << 16
+#: Those of formats that programs choose by the name.
+_SUFFIXES = {
+    *(suffix for own in FORMATS.values() for suffix in own),
+    *(".gz", ".bz2", ".xz", ".zst", ".zip", ".feather", ".arrow", ".pdf"),
+    *(".json", ".html", ".htm", ".sql", ".onnx", ".pmml"),
+}
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    suffixes: Sequence[str]
+    #: Of the first and the last bytes of a file.
+    matches: Callable[[bytes, bytes], bool]
+
+
+MODEL = Kind("a model", [".json"], lambda start, _: file.FORMAT.encode() in start[:200])
+REPORT = Kind("a report", [".html", ".htm"], lambda _, end: b"<footer>Written by prl_rs" in end)
+EXPORTS = {
+    "sql": Kind(
+        "an exported query",
+        [".sql"],
+        lambda start, end: start.startswith(b"SELECT\n  ") and b" AS t\n" in start + end,
+    ),
+    "onnx": Kind("an exported graph", [".onnx"], lambda start, _: b"\x06prl_rs" in start[:20]),
+    "pmml": Kind("an exported document", [".pmml"], lambda start, _: b'name="prl_rs"' in start),
+}
+
+
+def predictions(names: Sequence[str]) -> Kind:
+    """A table with these columns."""
+
+    def has_names(start: bytes, _: bytes) -> bool:
+        text = start.decode(errors="replace").replace("\0", "")
+        return set(names) <= set(next(csv.reader(io.StringIO(text, newline="")), []))
+
+    return Kind("a CSV file of predictions", [".csv"], has_names)
+
+
+def check(output: str | None, kind: Kind, *inputs: str) -> None:
+    """Before the work, so that none is lost."""
+    if output is None:
+        return
+    path = Path(output).resolve()
+    if path.is_dir() or not path.parent.is_dir():
+        raise ValueError(f"--output must name a file in a folder that exists, got {output}")
+    if any(_is_part_of(path, name) for name in inputs):
+        raise ValueError(f"--output would overwrite the input {output}, or become part of it")
+    atomic.check(output)
+    if (suffix := Path(output).suffix.lower()) in _SUFFIXES.difference(kind.suffixes):
+        raise ValueError(
+            f"this command writes {kind.name}, which is no {suffix} file; pass an --output that "
+            f"ends in {kind.suffixes[0]}"
+        )
+    if path.exists() and path.stat().st_size and not kind.matches(*_ends(path)):
+        raise ValueError(
+            f"{output} exists and is not {kind.name}; remove it, or pass another --output"
+        )
+
+
+def _is_part_of(path: Path, name: str) -> bool:
+    """By what the files are, since one may have several names."""
+    try:
+        source = os.fstat(sys.stdin.fileno()) if name == STANDARD_INPUT else os.stat(name)
+    except OSError:
+        return False
+    places = (place for place in (path, *path.parents) if place.exists())
+    return any(os.path.samestat(source, place.stat()) for place in places)
+
+
+def _ends(path: Path) -> tuple[bytes, bytes]:
+    with path.open("rb") as stored:
+        start = stored.read(_END)
+        stored.seek(max(0, path.stat().st_size - _END))
+        return start, stored.read()
