@@ -10,14 +10,14 @@ CREATE USER 'tester'@'127.0.0.1' IDENTIFIED BY '$password';
 GRANT ALL ON tests.* TO 'tester'@'127.0.0.1';
 SQL
 
-server=(mysqld --no-defaults --user="$(id -un)" --datadir="$folder/data" --log-error="$folder/log")
+server=(mysqld --no-defaults --user="$(id -un)" --datadir="$folder/data" --log-error="$folder/server.log")
 "${server[@]}" --initialize
 "${server[@]}" --bind-address=127.0.0.1 --port="$port" --socket="$folder/socket" --mysqlx=OFF \
     --skip-name-resolve --skip-log-bin --init-file="$folder/start.sql" &
 process=$!
 trap 'kill "$process" || true; wait; rm -rf "$folder"' EXIT
-until grep -q 'ready for connections' "$folder/log"; do
-    kill -0 "$process" || { cat "$folder/log"; exit 1; }
+until grep -q 'ready for connections' "$folder/server.log"; do
+    kill -0 "$process" || { cat "$folder/server.log"; exit 1; }
     sleep 0.2
 done
 PRL_RS_MYSQL_PORT=$port PRL_RS_MYSQL_PASSWORD=$password "$@"

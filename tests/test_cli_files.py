@@ -258,13 +258,9 @@ def test_categories_that_look_alike(cli):
     assert not cli.said
     write("new.csv", text.replace(",1,", ",1.0,").replace(",2,", ",2.00,"))
     assert (cli("predict", "m.json", "new.csv"), cli.said) == (expected, "")
-    write("new.csv", text.upper())
-    cli("predict", "m.json", "new.csv")
-    assert "column 'city'" in cli.said
-    assert cli("predict", "m.json", "new.csv", *advice(cli.said)) == expected
-    write("new.csv", text.replace("00", ""))
-    cli("predict", "m.json", "new.csv")
-    assert "column 'code'" in cli.said
+    for other in (text.upper(), text.replace("00", "")):
+        write("new.csv", other)
+        assert (cli("predict", "m.json", "new.csv"), cli.said) == (expected, "")
     write("new.csv", text.replace("Paris", "75").replace("Lyon", "69"))
     cli("predict", "m.json", "new.csv")
     assert "no value in column 'city'" in cli.said

@@ -134,14 +134,15 @@ def test_measurements_as_a_target(cli, policies):
     policies.assign(y=1000 + policies.index).to_csv("d.csv", index=False)
     assert "--task regression" in fit(cli, "d.csv", fails=True)
     policies[:90].assign(y=1000 + 50 * (policies.index[:90] % 30)).to_csv("d.csv", index=False)
-    fit(cli, "d.csv", "--max-epochs", 1)
+    assert "--task regression" in fit(cli, "d.csv", fails=True)
+    fit(cli, "d.csv", "--max-epochs", 1, "--task", "classification")
     assert cli.said.count("look like measurements") == cli.said.count("--task regression") == 1
 
 
-def test_recurring_codes_with_fractions_are_classes(cli, policies):
+def test_recurring_codes_with_fractions_may_be_classes(cli, policies):
     policies.assign(y=250 + (policies.age % 25) / 100).to_csv("d.csv", index=False)
-    assert "Held-out accuracy" in fit(cli, "d.csv", "--max-epochs", 1)
-    assert "pass --task regression" in cli.said
+    assert "pass --task regression" in fit(cli, "d.csv", fails=True)
+    assert "Held-out accuracy" in fit(cli, "d.csv", "--max-epochs", 1, "--task", "classification")
     assert "250.01" in load("m.json").classes_
 
 

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from prl_rs import GameSelector, PRLClassifier, PRLRanker, generators, load, solvers
-from prl_rs._io import format_2, versions
+from prl_rs._io import format_3, versions
 from prl_rs._io.file import checksum
 from sklearn.base import clone
 
@@ -201,14 +201,14 @@ def test_a_later_format_reads_version_1_through_its_upgrade(model, monkeypatch, 
     stored, scores = pickle.dumps(model), model.decision_function(ROWS)
     upgraded = []
 
-    class Fit3(format_2.Fit):
+    class Fit4(format_3.Fit):
         author: str
 
     def upgrade(part, state):
         upgraded.append(part)
         return state | {"author": "unknown"}
 
-    monkeypatch.setitem(versions.FORMATS, 3, versions.Format({"fit": Fit3}, upgrade))
+    monkeypatch.setitem(versions.FORMATS, 4, versions.Format({"fit": Fit4}, upgrade))
     for opened in (load(TESTS / "format_v1/smooth.json"), pickle.loads(stored)):
         assert np.array_equal(opened.decision_function(ROWS), scores)
     assert upgraded == ["fit", "fit"]

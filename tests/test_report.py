@@ -115,7 +115,9 @@ def test_so_has_a_regressor(case, tmp_path, loss):
     y, offset = np.exp(score / 4), X.age / 100
     model = PRLRegressor(loss=loss, max_rules=2).fit(X, y, offset=offset)
     page = page_of(model, X, y, tmp_path, offset=offset, subgroups="job", cutoff=2, stability=2)
-    assert page.line("Discrimination", "R²") == [f"{model.score(X, y, offset=offset):.3f}"]
+    net, weights = (y / np.exp(offset), np.exp(offset)) if loss == "poisson" else (y - offset, None)
+    r2 = metrics.r2_score(net, model.predict(X, offset=0), sample_weight=weights)
+    assert page.line("Discrimination", "R²")[0] == f"{r2:.3f}"
     assert page.line("Stability", str(model.rules_[0]))
 
 
@@ -197,7 +199,7 @@ def test_points_and_a_report_by_command(cli, table):  # noqa: F811
     page = Page(Path("report.html").read_text("utf-8"))
     auc = metrics.roc_auc_score(table.y, model.decision_function(X))
     assert page.line("Discrimination", "AUC")[0] == f"{auc:.3f}"
-    assert page.line("Subgroups", "0 to 4")[0] == "75"
+    assert page.line("Subgroups", "up to 4")[0] == "75"
     assert "2 refits" in page.text
     assert "would overwrite" in cli("report", "m.json", "d.csv", "--output", "d.csv", fails=True)
 
@@ -210,6 +212,4 @@ def test_a_regression_by_command(cli, table, loans):  # noqa: F811
     assert out.flagged.tolist() == (out.prediction <= 0).tolist() == out.reason_1.notna().tolist()
     cli("report", "m.json", "d.csv", "--target", "y")
     r2 = metrics.r2_score(loans[1][:300], out.prediction)
-    assert Page(Path("report.html").read_text("utf-8")).line("Discrimination", "R²") == [
-        f"{r2:.3f}"
-    ]
+    assert Page(Path("report.html").read_text("utf-8")).line("Discrimination", "R²") == [f"{r2:.3f}", "0.000"]

@@ -84,7 +84,7 @@ def test_files_of_version_1_open_whole(name, tmp_path):
     assert len(model.history_) > 1
     model.save(tmp_path / "upgraded.json")
     upgraded = json.loads((tmp_path / "upgraded.json").read_text())
-    assert upgraded["version"] == 2
+    assert upgraded["version"] == 3
     for rule in upgraded["fit"]["rules"]:
         is_indicator = rule["conditions"] and not rule["factors"]
         assert rule["mean"] == (rule["support"] if is_indicator else None)
@@ -109,7 +109,7 @@ def test_a_bad_file_says_what_is_wrong_with_it(saved):
     faults += [
         (good.replace(b'"age"', b'"Age"'), "was edited"),
         (good.replace(b'"rules": [', b'"rules": [['), "was edited"),
-        (good.replace(b'"version": 2', b'"version": 3'), "newer prl_rs"),
+        (good.replace(b'"version": 3', b'"version": 4'), "newer prl_rs"),
         *(
             (other, "not a prl_rs model")
             for other in (b"{}", b"a,b\n1,2", b"[" * 10**6, pickle.dumps(1))

@@ -67,8 +67,10 @@ def test_processes_and_files_change_nothing_and_progress_is_shown(model, tmp_pat
 def test_whole_groups_and_single_cases_are_drawn():
     groups = np.arange(N) // 30
     y = SCORE + 2 * rng.normal(size=20)[groups]
-    model = PRLRegressor(max_rules=1, random_state=0).fit(X, y, groups=groups)
-    by_row, by_group = (stability(model, X, y, 20, groups=g, verbose=0) for g in (None, groups))
+    model = PRLRegressor(max_rules=1, random_state=0)
+    by_row, by_group = (
+        stability(model.fit(X, y, groups=g), X, y, 20, groups=g, verbose=0) for g in (None, groups)
+    )
     narrow, wide = (own.predictions(X).eval("upper - lower").median() for own in (by_row, by_group))
     assert wide > 2 * narrow
     assert by_row.flip_rate is None

@@ -75,6 +75,8 @@ def check(output: str | None, kind: Kind, *inputs: str) -> None:
 
 def _is_part_of(path: Path, name: str) -> bool:
     """By what the files are, since one may have several names."""
+    if name != STANDARD_INPUT and path == Path(name).resolve():
+        return True
     try:
         source = os.fstat(sys.stdin.fileno()) if name == STANDARD_INPUT else os.stat(name)
     except OSError:

@@ -66,7 +66,8 @@ class Rows:
             return mapped
         # The optimiser would give each argument a shuffle of its own, of just its columns.
         parts = mapped.to_delayed(optimize_graph=False)
-        return dask.from_delayed(parts, meta, mapped.divisions, verify_meta=False)
+        with nw.dependencies.get_dask().config.set({"dataframe.convert-string": False}):
+            return dask.from_delayed(parts, meta, mapped.divisions, verify_meta=False)
 
     def gather(self, function: Callable[["Rows"], _Result]) -> list[_Result]:
         """The `function` of each partition that has rows, in the partitions' order."""

@@ -70,10 +70,15 @@ def edited(
     given = [*added, *_given_before(fitted, params["required_rules"], rows.schema)]
     refitted, hardness = _refitted(fitted, problem, columns, fixed, given)
     if _are_training_rows(fitted, rows):
-        plain = refitted.model
-        if dropped or added or request.fix:
-            plain = _unedited_refit(fitted, problem, given)
-        refitted = replace(refitted, model=_with_own_shrinkage(refitted.model, plain, model, rows))
+        if not (dropped or added or request.fix):
+            free = tuple(rule for rule in model.rules if rule._feature not in fixed)
+            refitted = replace(refitted, model=replace(model, rules=free))
+        elif model.point_size is None:
+            unedited = _unedited_refit(fitted, problem, given)
+            moved = _with_own_shrinkage(refitted.model, unedited, model, rows)
+            settled, hardness = _refitted(fitted, problem, columns, fixed | moved, given)
+            rules = [_rule(own, weights, columns[own], rows) for own, weights in moved.items()]
+            refitted = replace(refitted, model=replace(settled.model, rules=tuple(rules)))
 
     cautions.about_weights(refitted.model)
     rules = [*refitted.model.rules, *(_rule(f, fixed[f], columns[f], rows) for f in fixed)]
@@ -135,31 +140,20 @@ def _unedited_refit(fitted: Fitted, problem: training.Problem, given: Sequence[F
     return _refitted(fitted, problem, columns, fixed, given)[0].model
 
 
-def _with_own_shrinkage(refit: Model, unedited: Model, old: Model, rows: Training) -> Model:
+def _with_own_shrinkage(
+    refit: Model, unedited: Model, old: Model, rows: Training
+) -> dict[Feature, Floats]:
     """A refit shrinks all weights alike, and the fit shrank each in its own way. So each weight
     moves from where it was, by as much as the edit moves it in a refit."""
-    before = {rule._feature: rule.weights for rule in unedited.rules}
-    if old.point_size is not None:
-        # Whole points cannot move by a fraction.
-        return old if refit is unedited else refit
     own = {rule._feature: rule.weights for rule in old.rules}
-    rules, intercept = [], old.intercept + (refit.intercept - unedited.intercept)
+    shifts = {rule._feature: own[rule._feature] - rule.weights for rule in unedited.rules}
+    moved = {}
     for rule in refit.rules:
-        feature = rule._feature
-        weights = rule.weights
-        if feature in before:
-            weights = own[feature] + (rule.weights - before.pop(feature))
-        sign = required.allowed_sign(feature, rows)
-        if sign and sign * old.output.decision_function(weights) < 0:
-            weights = rule.weights
-        # The mean score stays the refit's, whichever weights were moved.
-        intercept = intercept - (weights - rule.weights) * (rule._mean or 0.0)
-        rules.append(replace(rule, weights=weights))
-    for rule in unedited.rules:
-        intercept = intercept + (own[rule._feature] - rule.weights) * (rule._mean or 0.0)
-    values = refit.with_schema(rows.schema).values(rows.X, rows.threads)
-    retallied = tally.tallied(rules, values, tally.masses_of(rows.targets), rows.targets)
-    return replace(refit, rules=tuple(map(_with_a_precision, retallied)), intercept=intercept)
+        weights = rule.weights + shifts.get(rule._feature, 0.0)
+        sign = required.allowed_sign(rule._feature, rows)
+        is_allowed = not sign or sign * old.output.decision_function(weights) >= 0
+        moved[rule._feature] = weights if is_allowed else rule.weights
+    return moved
 
 
 def _given_before(fitted: Fitted, required_rules: Any, schema: Schema) -> list[Feature]:
@@ -259,10 +253,6 @@ def _rule(feature: Feature, weights: Floats, values: Floats, rows: Training) -> 
     target_mean = math.nan if len(weights) == 1 else None
     bare = Rule(weights, 0.0, 0.0, feature, None, 0.0, feature.text(rows.schema), target_mean)
     (rule,) = tally.tallied([bare], values[:, None], tally.masses_of(rows.targets), rows.targets)
-    return _with_a_precision(rule)
-
-
-def _with_a_precision(rule: Rule) -> Rule:
-    """As the core says of a rule that takes no side."""
-    takes_no_side = rule.target_mean is None and math.isnan(rule.precision)
+    # As the core says of a rule that takes no side.
+    takes_no_side = target_mean is None and math.isnan(rule.precision)
     return replace(rule, precision=0.0) if takes_no_side else rule
