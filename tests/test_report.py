@@ -212,4 +212,7 @@ def test_a_regression_by_command(cli, table, loans):  # noqa: F811
     assert out.flagged.tolist() == (out.prediction <= 0).tolist() == out.reason_1.notna().tolist()
     cli("report", "m.json", "d.csv", "--target", "y")
     r2 = metrics.r2_score(loans[1][:300], out.prediction)
-    assert Page(Path("report.html").read_text("utf-8")).line("Discrimination", "R²") == [f"{r2:.3f}", "0.000"]
+    assert Page(Path("report.html").read_text("utf-8")).line("Discrimination", "R²") == [
+        f"{r2:.3f}",
+        "0.000",
+    ]

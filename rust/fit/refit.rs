@@ -14,9 +14,6 @@ use crate::runtime::watch::Stop;
 /// What a rule pays that no search chose, in log-likelihood. It only keeps weights finite where
 /// rules separate the classes.
 const LEAST_PRICE: f64 = 0.05;
-/// With several outputs a chosen rule pays this over the root of the cases, so that it has weights
-/// for few of them.
-const RIVAL_PRICE: f64 = 0.05;
 
 /// What a refit is told of the fit before it.
 #[derive(Clone, Copy, Debug)]
@@ -67,7 +64,8 @@ impl Fit<'_> {
     fn refit_alpha(&self, glm: &Glm) -> f64 {
         match glm.n_outputs() {
             1 => self.least_alpha(),
-            _ => RIVAL_PRICE / self.n_cases.sqrt(),
+            // About the page's own price, at which a rule has weights for few of them.
+            count => self.tuning().line_price / (self.n_cases * count as f64).sqrt() / 2.0,
         }
     }
 

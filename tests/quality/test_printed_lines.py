@@ -136,3 +136,12 @@ def test_an_outlier_gets_no_term_through_the_difference_of_two(seed):
     model = PRLRegressor().fit(X[:4000], y[:4000])
     # The mean of its level has a share of the outlier, but no row gets most of it.
     assert model.predict(X[4000:]).max() < 4000
+
+
+def test_one_true_interaction_brings_no_false_ones_onto_a_full_page():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(30_000, 12))
+    x = X.T
+    score = x[0] + x[1] * x[2] + np.sin(2 * x[3]) - abs(x[4]) + 0.4 * (x[5] + x[6] - x[7])
+    model = PRLClassifier().fit(X, score + rng.logistic(size=len(X)) > 0)
+    assert {tuple(rule.columns) for rule in model.rules_ if len(rule.columns) > 1} == {(1, 2)}

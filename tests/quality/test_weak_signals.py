@@ -8,7 +8,7 @@ from prl_rs import PRLClassifier, PRLRegressor
 from prl_rs.rules import column
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -144,3 +144,14 @@ def test_resamples_of_one_table_agree(data_folder):
     alone = PRLRegressor(loss="poisson", max_rules=1, required_rules=[column("bm") <= 7])
     (weight,) = alone.fit(X, claims, offset=np.log(years)).rules_[0].weights
     assert np.abs(np.log(factors) - weight).max() < 0.2
+
+
+def test_the_refit_on_all_rows_of_a_long_table_loses_nothing():
+    rng, n = np.random.default_rng(0), 60_000
+    X = pd.DataFrame({"x": rng.normal(size=n), "kind": pd.Categorical(rng.integers(0, 60, n))})
+    y = np.digitize(X.x + (X.kind.astype(int) % 3 == 0) + rng.normal(0, 0.3, n), [-0.5, 0.3, 1.1])
+    X, X_test, y, y_test = train_test_split(X, y, train_size=20_000, random_state=0)
+    model = PRLClassifier().fit(X, y)
+    unshrunk = LogisticRegression(C=100, solver="newton-cholesky").fit(model.transform(X), y)
+    plain = log_loss(y_test, unshrunk.predict_proba(model.transform(X_test)))
+    assert log_loss(y_test, model.predict_proba(X_test)) < plain + 0.01

@@ -29,7 +29,11 @@ def fitted_file(cli, table):
 def test_a_command_replaces_only_what_it_could_have_written(cli, name):
     for _ in range(2):
         cli(*WRITERS[name], "--output", name)
-    for content in (Path("data.csv").read_bytes(), b'SELECT\n  1 AS "<html>"\n'):
+    for content in (
+        Path("data.csv").read_bytes(),
+        b"SELECT\n  id\nFROM data AS t\n",
+        b"id,prediction\n1,3\n",
+    ):
         Path(name).write_bytes(content)
         assert "exists and is not" in cli(*WRITERS[name], "--output", name, fails=True)
         assert Path(name).read_bytes() == content
@@ -56,13 +60,14 @@ def test_a_report_that_was_not_named_replaces_none(cli):
     assert "report.html exists" in cli(*WRITERS["page.html"], fails=True)
 
 
-@pytest.mark.parametrize("kind", ["ages", "counts", "rare counts", "half-stars"])
+@pytest.mark.parametrize("kind", ["ages", "counts", "rare counts", "bounded counts", "half-stars"])
 def test_numbers_that_may_be_amounts_need_a_task(cli, kind):
     rng, n = np.random.default_rng(0), 2000
     y = {
         "ages": rng.integers(20, 79, n),
         "counts": rng.poisson(3, n),
         "rare counts": rng.poisson(0.15, n),
+        "bounded counts": rng.binomial(6, 0.6, n),
         "half-stars": rng.integers(1, 11, n) / 2,
     }[kind]
     pd.DataFrame({"x": rng.normal(y), "y": y}).to_csv("data.csv", index=False)
@@ -99,3 +104,4 @@ def test_an_exposure_gets_no_credit_and_a_row_without_weight_needs_none(cli):
     assert (
         "0.00" in fit(cli, "data.csv", "--exposure", "years", "--weight", "w").split("R² ")[1][:6]
     )
+    cli("report", "m.json", "data.csv", "--target", "y", "--weight", "w")

@@ -107,6 +107,13 @@ def test_an_edit_moves_only_what_it_must():
     assert np.std(change) < 1.2 * np.ptp(weakest.weights) * np.std(model.transform(X)[:, -1])
 
 
+def test_a_rule_that_is_fixed_at_its_own_weights_moves_nothing():
+    y = np.digitize(X.x0 + X.x1 + np.random.default_rng(1).logistic(size=N), [-1, 1])
+    model = PRLClassifier(max_rules=10).fit(X, y)
+    edited = model.edit(X, y, fix={0: model.rules_[0].weights})
+    assert edited.predict_proba(X) == pytest.approx(model.predict_proba(X), abs=1e-4)
+
+
 def test_stability_needs_the_rows_and_the_groups_of_the_fit(tmp_path):
     half, groups = N // 2, np.arange(N // 2) // 10
     PRLClassifier(max_rules=3).fit(X[:half], Y[:half], groups=groups).save(tmp_path / "model.json")

@@ -46,9 +46,6 @@ def test_each_method_pairs_the_rows_of_a_reordered_frame(model, reordered, tmp_p
     assert PRLRegressor().fit(X, reordered.x * 1.0).score(X, reordered.x * 1.0) > 0.99
     shifted = PRLRegressor().fit(X, reordered.x + y, offset=reordered.x)
     assert shifted.score(X, reordered.x + y, offset=reordered.x) > 0.999
-    lazy = shifted.predict(reordered[COLUMNS].assign(city="Bern", x=X.x), offset=reordered.x)
-    expected = shifted.predict(TABLE[COLUMNS].assign(city="Bern"), offset=TABLE.x)
-    assert sorted(lazy.compute()) == pytest.approx(sorted(expected))
     ranks = reordered[[]].assign(a=1 + y, b=2 - y)
     assert PRLRanker().fit(X, ranks).score(X, ranks) == 1
     report(model, X, y, tmp_path / "page.html")
@@ -57,14 +54,41 @@ def test_each_method_pairs_the_rows_of_a_reordered_frame(model, reordered, tmp_p
 
 def test_what_cannot_be_shown_to_be_paired_is_refused_and_the_advice_works(model, reordered):
     X, y = reordered[COLUMNS], reordered.y
-    for apart in [(X.persist(), y), (X.persist(), y.persist()), (X, y.compute()), (X.compute(), y)]:
+    for apart in [
+        (X.persist(), y),
+        (X.persist(), y.persist()),
+        (X, y.compute()),
+        (X.compute(), y),
+        (X.persist(), y.compute()[::-1]),
+    ]:
         for method in (PRLClassifier().fit, model.score, model.edit):
             with pytest.raises(ValueError, match="take both from one frame"):
                 method(*apart)
     with pytest.raises(TypeError, match="computed apart"):
-        model.score(TABLE[COLUMNS], y.to_dask_array())
+        model.score(TABLE[COLUMNS], y.to_dask_array(lengths=True))
     whole = reordered.persist()
     assert PRLClassifier().fit(whole[COLUMNS], whole.y).score(whole[COLUMNS], whole.y) == 1
+
+
+def test_a_lazy_prediction_gets_its_own_offset_or_is_refused(reordered):
+    shifted = PRLRegressor().fit(TABLE[["x"]], TABLE.x + TABLE.y, offset=TABLE.y * 1.0)
+
+    def error(frame):
+        return (shifted.predict(frame[["x"]], offset=frame.y * 1.0) - frame.x - frame.y).abs().max()
+
+    assert error(reordered.persist()).compute() < 0.1
+    try:
+        errors = shifted.predict(reordered[["x"]], offset=reordered.x * 1000.0).compute()
+    except ValueError as refusal:
+        errors = np.zeros(1)
+        assert "persist their frame first" in str(refusal)  # noqa: PT017
+    assert np.abs(errors / 1001 - np.round(errors / 1001)).max() < 1e-3
+
+
+def test_rows_that_dask_sorted_are_not_paired_by_position(model):
+    rows = TABLE.sample(frac=1, random_state=0)
+    with pytest.raises(ValueError, match="another order"):
+        model.score(dd.from_pandas(rows[COLUMNS], 4), rows.y)
 
 
 def test_a_unique_index_pairs_frames_of_two_sources(model):
@@ -116,10 +140,19 @@ def test_another_spelling_of_a_known_category_is_refused(model, spelling, tmp_pa
         model.edit(X, TABLE.y)
 
 
+def test_other_look_alikes_in_training_do_not_turn_that_off():
+    X = TABLE[COLUMNS].copy()
+    X.loc[:1, "city"] = ["n/a", "N/A"]
+    with pytest.raises(ValueError, match="spell it as in training"):
+        PRLClassifier().fit(X, TABLE.y).predict({"x": 1, "city": "ZÜRICH"})
+
+
 def test_spellings_that_training_told_apart_stay_apart(tmp_path):
     X = TABLE[COLUMNS].replace("Basel", "ZÜRICH")
     PRLClassifier().fit(X, TABLE.y).save(tmp_path / "model.json")
-    assert load(tmp_path / "model.json").score(X, TABLE.y) == 1
+    model = load(tmp_path / "model.json")
+    assert model.edit(X, TABLE.y, drop=[0]).score(X, TABLE.y) < model.score(X, TABLE.y) == 1
+    assert stability(model, X, TABLE.y, 2, verbose=0).flip_rate == 0
 
 
 @pytest.mark.parametrize("idle", [np.nan, -np.inf])

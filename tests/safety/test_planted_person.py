@@ -106,6 +106,13 @@ def test_a_small_subgroup_cannot_be_worked_out_from_the_others(tmp_path):
     assert int(n_pooled) >= 5
 
 
+def test_a_summary_of_other_rows_has_no_figure_of_one():
+    X, y = staff()
+    model = PRLRegressor(required_rules=[column("floor") > 2], max_rules=1).fit(X, y)
+    rows = (X.floor < 3) | (X.title == "CEO")
+    assert "987" not in model.summary(X=X[rows], y=y[rows])
+
+
 def test_a_model_keeps_only_the_levels_that_it_needs(tmp_path, monkeypatch):
     levels = [f"L{rank:03}" for rank in range(600)]
     X = pd.DataFrame({"grade": pd.Categorical(levels * 3, levels, ordered=True)})

@@ -34,7 +34,7 @@ def run(args: Namespace) -> None:
         sys.stdout.buffer.write(content)
         return
     with atomic.replacing(args.output) as path:
-        path.write_bytes(content)
+        path.write_bytes(replacing.SQL_MARK + content if format == "sql" else content)
 
 
 def _format(args: Namespace) -> str:

@@ -20,8 +20,9 @@ from prl_rs._types import Array
 _FEW_CLASSES = 20
 #: Up to so many numbers with fractions may be codes, as 250.01 is of a diagnosis, if they recur.
 _MOST_CODES, _FEW_ROWS = 100, 5
-#: Counts peter out: the highest has under this share of the rows of the commonest.
-_RARE_SHARE = 0.02
+#: Counts and grades peter out: an end has under this share of the rows of the commonest value, or
+#: under that if there are only three.
+_THIN_SHARE, _RARE_SHARE = 0.25, 0.02
 
 
 def run(args: Namespace) -> None:
@@ -60,7 +61,8 @@ def _is_regression(args: Namespace, data: Training) -> bool:
         are_many = count > _MOST_CODES or (count > _FEW_CLASSES and np.median(sizes) < _FEW_ROWS)
         if has_fractions and are_many:
             return True
-        peters_out = sizes[-1] < max(_FEW_ROWS, _RARE_SHARE * sizes.max())
+        least_share = _RARE_SHARE if count == 3 else _THIN_SHARE
+        peters_out = min(sizes[0], sizes[-1]) < least_share * sizes.max()
         if has_fractions or count > _FEW_CLASSES or peters_out:
             raise ValueError(
                 f"the target {args.target!r} has {count} different numbers, from {numbers[0]:g} to "

@@ -32,7 +32,7 @@ def run(args: Namespace) -> None:
     if args.probabilities and not hasattr(estimator, "predict_proba"):
         raise ValueError("--probabilities needs a classifier with the smooth margin")
     model, threads = estimator._model, jobs.threads(estimator.n_jobs)
-    kind = replacing.predictions(model.output.prediction_names)
+    kind = replacing.predictions(model.output.prediction_names, args.keep)
     replacing.check(args.output, kind, args.data, args.model)
     extras = Extras(estimator, args, threads)
     names = [*_names(model, args), *extras.names]

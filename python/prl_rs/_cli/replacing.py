@@ -19,6 +19,10 @@ _SUFFIXES = {
     *(".gz", ".bz2", ".xz", ".zst", ".zip", ".feather", ".arrow", ".pdf"),
     *(".json", ".html", ".htm", ".sql", ".onnx", ".pmml"),
 }
+#: Tells an exported query from one that a person wrote.
+SQL_MARK = b"-- Written by prl_rs\n"
+#: The starts of the names of the columns that `predict` can add.
+_ADDED = ("probability_", "reason", "flagged", "points", "contribution_")
 
 
 @dataclass(frozen=True)
@@ -32,22 +36,21 @@ class Kind:
 MODEL = Kind("a model", [".json"], lambda start, _: file.FORMAT.encode() in start[:200])
 REPORT = Kind("a report", [".html", ".htm"], lambda _, end: b"<footer>Written by prl_rs" in end)
 EXPORTS = {
-    "sql": Kind(
-        "an exported query",
-        [".sql"],
-        lambda start, end: start.startswith(b"SELECT\n  ") and b" AS t\n" in start + end,
-    ),
+    "sql": Kind("an exported query", [".sql"], lambda start, _: start.startswith(SQL_MARK)),
     "onnx": Kind("an exported graph", [".onnx"], lambda start, _: b"\x06prl_rs" in start[:20]),
     "pmml": Kind("an exported document", [".pmml"], lambda start, _: b'name="prl_rs"' in start),
 }
 
 
-def predictions(names: Sequence[str]) -> Kind:
-    """A table with these columns."""
+def predictions(names: Sequence[str], kept: Sequence[str]) -> Kind:
+    """A table with these columns, and no others but the `kept` ones and those that flags add."""
 
     def has_names(start: bytes, _: bytes) -> bool:
         text = start.decode(errors="replace").replace("\0", "")
-        return set(names) <= set(next(csv.reader(io.StringIO(text, newline="")), []))
+        # A leading apostrophe keeps a spreadsheet from running a name.
+        header = {name.lstrip("'") for name in next(csv.reader(io.StringIO(text, newline="")), [])}
+        others = header.difference(names, kept)
+        return header.issuperset(names) and all(name.startswith(_ADDED) for name in others)
 
     return Kind("a CSV file of predictions", [".csv"], has_names)
 

@@ -17,12 +17,14 @@ def is_dask(data: Any) -> bool:
     return dask is not None and isinstance(data, dask.DataFrame | dask.Series)
 
 
+def _is_shuffled_dask_array(data: Any) -> bool:
+    is_array = hasattr(type(data), "compute_chunk_sizes")
+    return is_array and any("shuffle" in str(key) for key in data.__dask_graph__())
+
+
 def readable(data: Any) -> Any:
     """Arrow's record batch as a table, and its array as a column. All else stays as it is."""
-    # An array of unknown length comes from a Dask frame.
-    if is_dask(data) or (
-        hasattr(type(data), "compute_chunk_sizes") and np.isnan(data.shape[:1]).any()
-    ):
+    if is_dask(data) or _is_shuffled_dask_array(data):
         raise TypeError(
             "this Dask collection would be computed apart from the other arguments, in an order of "
             "its own; pass X as a Dask frame, with its own series or the names of its columns"

@@ -5,6 +5,7 @@ collections that belong together are never computed apart.
 """
 
 import inspect
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial, wraps
@@ -53,41 +54,53 @@ class Rows:
                 )
 
     def lazily(self, function: Callable[["Rows"], Any], meta: Any) -> Any:
-        """A Dask collection of the `function` of each partition."""
-        given = self.given()
-        constants = replace(self, **dict.fromkeys(given))
-        needs_keys = not _share_a_source(list(given.values()))
-        call = partial(_on_partition, function, constants, list(given), needs_keys)
-        dask = nw.dependencies.get_dask_dataframe()
-        mapped = dask.map_partitions(
-            call, *given.values(), meta=meta, enforce_metadata=False, align_dataframes=False
-        )
-        if len(given) == 1 or not _has_shuffle(mapped):
-            return mapped
-        # The optimiser would give each argument a shuffle of its own, of just its columns.
-        parts = mapped.to_delayed(optimize_graph=False)
-        with nw.dependencies.get_dask().config.set({"dataframe.convert-string": False}):
-            return dask.from_delayed(parts, meta, mapped.divisions, verify_meta=False)
+        """A Dask collection of the `function` of each partition, in step with the frame."""
+        mapped = self._mapped(function, meta)
+        n_shuffles = _n_shuffles(mapped) if len(self.given()) > 1 else 0
+        if n_shuffles and _n_shuffles(mapped.optimize(fuse=False)) > n_shuffles:
+            raise ValueError(
+                f"Dask would shuffle {' and '.join(self.given())} apart; persist their frame first"
+            )
+        return mapped
 
     def gather(self, function: Callable[["Rows"], _Result]) -> list[_Result]:
         """The `function` of each partition that has rows, in the partitions' order."""
-        meta = nw.dependencies.get_pandas().Series(dtype=object)
-        return list(self.lazily(partial(_boxed, function), meta).compute())
+        pandas = nw.dependencies.get_pandas()
+        mapped = self._mapped(partial(_boxed, function), pandas.Series(dtype=object))
+        if len(self.given()) == 1 or not _n_shuffles(mapped):
+            return list(mapped.compute())
+        # The optimiser would give each argument a shuffle of its own, of just its columns.
+        boxes = nw.dependencies.get_dask().compute(*mapped.to_delayed(optimize_graph=False))
+        return [result for box in boxes for result in box]
 
     def collected(self) -> "Rows":
         """With pandas' frames and series in place of Dask's."""
         lazy = {name: value for name, value in self.given().items() if is_dask(value)}
         if not lazy:
             return self
-        held = [name for name in self.given() if name not in lazy]
-        if held and (shuffled := [name for name in lazy if _has_shuffle(lazy[name])]):
-            raise ValueError(
-                f"the rows of {shuffled[0]} come in another order each time that Dask computes them, "
-                f"so they cannot be paired with {held[0]}, which is in memory; {_ADVICE}"
-            )
         spread = Rows(**{"X": None} | lazy)
         spread.check()
-        return replace(self, **joined(spread.gather(replace)).given())
+        parts = spread.gather(replace)
+        whole = joined(parts)
+        name, collection = next(iter(lazy.items()))
+        first, *others = (part.given()[name].index for part in parts)
+        for other, held in self.given().items():
+            if other not in lazy and not _can_pair(collection, first.append(others), held):
+                raise ValueError(
+                    f"Dask may have put the rows of {name} in another order than those of {other}, "
+                    f"which is in memory; {_ADVICE}"
+                )
+        return replace(self, **whole.given())
+
+    def _mapped(self, function: Callable[["Rows"], Any], meta: Any) -> Any:
+        given = self.given()
+        constants = replace(self, **dict.fromkeys(given))
+        needs_keys = not _share_a_source(list(given.values()))
+        call = partial(_on_partition, function, constants, list(given), needs_keys)
+        dask = nw.dependencies.get_dask_dataframe()
+        return dask.map_partitions(
+            call, *given.values(), meta=meta, enforce_metadata=False, align_dataframes=False
+        )
 
 
 def collecting(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
@@ -125,9 +138,23 @@ def _share_a_source(collections: Sequence[Any]) -> bool:
     return bool(are_co_aligned(*(own.expr for own in collections)))  # type: ignore[no-untyped-call]
 
 
-def _has_shuffle(collection: Any) -> bool:
-    steps = (type(step).__name__ for step in collection.expr.lower_completely().walk())
-    return any("Shuffle" in step or "P2P" in step for step in steps)
+def _steps(collection: Any) -> list[str]:
+    return [type(step).__name__ for step in collection.expr.lower_completely().walk()]
+
+
+def _n_shuffles(collection: Any) -> int:
+    return sum("Shuffle" in step or "P2P" in step for step in _steps(collection))
+
+
+def _can_pair(collection: Any, index: Any, held: Any) -> bool:
+    """Whether a collection that came out with `index` goes by position with rows in memory."""
+    # What was persisted may have been shuffled before.
+    if _n_shuffles(collection) or ("FromGraph" in _steps(collection) and not index.is_unique):
+        return False
+    if not (nw.dependencies.is_pandas_series(held) or nw.dependencies.is_pandas_dataframe(held)):
+        return True
+    is_reordered = not index.equals(held.index) and Counter(index) == Counter(held.index)
+    return not is_reordered
 
 
 def _on_partition(

@@ -61,8 +61,10 @@ class Column:
     special_values: tuple[float, ...] = ()
     #: Where an encoded matrix says which special value each cell is.
     shadow: int | None = None
-    #: Whether training had categories that look alike. None if that is not known.
+    #: Whether training had a look-alike of one of the `categories`. None if that is not known.
     is_exact: bool | None = None
+    #: During a fit, the texts that have a look-alike.
+    twins: frozenset[str] = frozenset()
     #: Whether training had missing values, which a reader might take to pass a `!=` of the model.
     has_missing: bool = False
     #: A model keeps only those of many `levels` that its rules need.
@@ -87,11 +89,17 @@ class Column:
         codes = {label: float(code) for code, label in enumerate(self.categories)} | {None: np.nan}
         return np.fromiter(map(codes.get, cells.labels(), repeat(UNSEEN)), np.float64)
 
+    def with_twins_among(self, labels: Iterable[Any]) -> "Column":
+        if self.kind != "text":
+            return self
+        twins = look_alikes(label for label in set(labels) if isinstance(label, str))
+        return replace(self, twins=frozenset(twins))
+
     def refuse_misspelt(self, labels: Iterable[Any]) -> None:
         """A text that only looks like a known category would pass for a new one."""
         if self.kind != "text" or self.is_exact or not self.categories:
             return
-        for label in set(labels).difference(self.categories):
+        for label in set(labels).difference(self.categories, self.twins):
             known = self.by_likeness.get(likeness(label)) if isinstance(label, str) else None
             if known is None:
                 continue
@@ -242,7 +250,10 @@ class Schema:
                 levels = column.levels if named else ()
                 if column.kind == "boolean":
                     named = BOOLEANS
-                columns[index] = replace(column, categories=named, levels=levels)
+                is_exact = not column.twins.isdisjoint(named) or column.is_exact
+                columns[index] = replace(
+                    column, categories=named, levels=levels, is_exact=is_exact, twins=frozenset()
+                )
         return replace(self, columns=tuple(columns))
 
     def with_categories_of(self, source: Source) -> "Schema":
@@ -262,9 +273,12 @@ class Schema:
                     categories=levels or seen,
                     levels=levels,
                     has_all_levels=True,
-                    is_exact=_has_look_alikes(column.kind, seen) or column.is_exact,
-                )
+                ).with_twins_among(seen)
         return replace(self, columns=tuple(columns))
+
+    def taking_any_spelling(self) -> "Schema":
+        """For rows that another schema has checked."""
+        return replace(self, columns=tuple(replace(own, is_exact=True) for own in self.columns))
 
     @staticmethod
     def rows_of(matrix: Any, rows: Any) -> Any:
@@ -428,9 +442,9 @@ def _learn_column(name: str, cells: Cells, listed: bool, kept: Array) -> Column:
     if cells.levels:
         levels = tuple(dict.fromkeys(cells.levels.labels()))
         kind = _categorical_kind(cells.levels)
-        return Column(name, kind, levels, levels, is_exact=_has_look_alikes(kind, levels))
+        return Column(name, kind, levels, levels, is_exact=_is_exact(kind)).with_twins_among(levels)
     labels, kind = cells.labels(), _categorical_kind(cells)
-    is_exact = _has_look_alikes(kind, labels)
+    all_labels = labels
     if not kept.all():
         labels = [label if keep else None for label, keep in zip(labels, kept, strict=True)]
     if not categorical and cells.kind != "boolean" and (stray := stray_cell(labels)):
@@ -443,14 +457,13 @@ def _learn_column(name: str, cells: Cells, listed: bool, kept: Array) -> Column:
             f"column {name!r} holds dates as text, such as {date!r}. Convert it to dates, or list "
             "it in categorical_features"
         )
-    return Column(name, kind, sorted_labels(labels), is_exact=is_exact)
+    column = Column(name, kind, sorted_labels(labels), is_exact=_is_exact(kind))
+    return column.with_twins_among(all_labels)
 
 
-def _has_look_alikes(kind: str, labels: Iterable[Any]) -> bool | None:
-    """None for a column that holds no text."""
-    if kind != "text":
-        return None
-    return look_alikes(label for label in set(labels) if isinstance(label, str)) is not None
+def _is_exact(kind: str) -> bool | None:
+    """Before any twins are found. None for a column that holds no text."""
+    return False if kind == "text" else None
 
 
 def _categorical_kind(cells: Cells) -> str:

@@ -1,6 +1,7 @@
 """Texts that look alike, such as Paris and PARIS, or 1, 001 and 1.0."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from unicodedata import normalize
 
@@ -20,9 +21,9 @@ def likeness(text: str) -> str:
     return _LEADING_ZEROS.sub("", whole[1] if whole else text).removesuffix(".")
 
 
-def look_alikes(texts: Iterable[str]) -> tuple[str, str] | None:
-    seen: dict[str, str] = {}
+def look_alikes(texts: Iterable[str]) -> list[str]:
+    """Those of distinct `texts` that look like another, each beside its like."""
+    groups = defaultdict[str, list[str]](list)
     for text in texts:
-        if (first := seen.setdefault(likeness(text), text)) != text:
-            return first, text
-    return None
+        groups[likeness(text)].append(text)
+    return [text for group in groups.values() if len(group) > 1 for text in group]

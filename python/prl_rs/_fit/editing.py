@@ -1,7 +1,7 @@
 """Drops, adds and fixes rules of a model, and fits the other weights again."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -74,7 +74,7 @@ def edited(
             free = tuple(rule for rule in model.rules if rule._feature not in fixed)
             refitted = replace(refitted, model=replace(model, rules=free))
         elif model.point_size is None:
-            unedited = _unedited_refit(fitted, problem, given)
+            unedited = _unedited_refit(fitted, problem, fixed, given)
             moved = _with_own_shrinkage(refitted.model, unedited, model, rows)
             settled, hardness = _refitted(fitted, problem, columns, fixed | moved, given)
             rules = [_rule(own, weights, columns[own], rows) for own, weights in moved.items()]
@@ -132,12 +132,16 @@ def _are_training_rows(fitted: Fitted, rows: Training) -> bool:
     return fitted.profile.describes(fitted.model.output, scores, rows.targets)
 
 
-def _unedited_refit(fitted: Fitted, problem: training.Problem, given: Sequence[Feature]) -> Model:
+def _unedited_refit(
+    fitted: Fitted, problem: training.Problem, fixed: Collection[Feature], given: Sequence[Feature]
+) -> Model:
+    """The old rules, of which those that are to be `fixed` keep their old weights."""
     rows, features = problem.training, [rule._feature for rule in fitted.model.rules]
     values = feature_values(features, rows.schema, rows.X, rows.threads)
     columns = dict(zip(features, values.T, strict=True))
-    fixed = _fixed_weights(fitted, rows, None, features)
-    return _refitted(fitted, problem, columns, fixed, given)[0].model
+    held = {rule._feature: rule.weights for rule in fitted.model.rules if rule._feature in fixed}
+    held |= _fixed_weights(fitted, rows, None, features)
+    return _refitted(fitted, problem, columns, held, given)[0].model
 
 
 def _with_own_shrinkage(

@@ -2,14 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from prl_rs._data import anonymity
 from prl_rs._model import figures, tally
 from prl_rs._model.fitted import Fitted
 from prl_rs._model.model import Model
@@ -50,18 +47,9 @@ def section(
         tables.append(
             _of_scores(model, bands, bands.shares_of(model.output, scores, rows.masses), then)
         )
-    now = tally.tallied(model.rules, rows.values, rows.masses, rows.answers)
-    now = tuple(map(partial(_without_few_rows, rows.masses), now, rows.values.T))
+    now = rows.tallied(model.rules)
     lines = [_of_rule(old, new, then, model) for old, new in zip(before, now, strict=True)]
     return Section("Drift", opening, [*tables, table(f"Each {model.output.noun}", lines)])
-
-
-def _without_few_rows(masses: Floats, rule: Rule, values: Floats) -> Rule:
-    least = anonymity.least_rows(int(np.count_nonzero(masses)))
-    if np.count_nonzero(masses * values) >= least:
-        return rule
-    target_mean = None if rule.target_mean is None else math.nan
-    return replace(rule, precision=math.nan, target_mean=target_mean)
 
 
 def index(then: Sequence[float] | Floats, now: Sequence[float] | Floats) -> float:

@@ -1,14 +1,18 @@
 """The whole model as one table."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from prl_rs._data import frames
+import numpy as np
+
+from prl_rs._data import anonymity, frames
 from prl_rs._data.targets import Answers
 from prl_rs._model import figures, ramp, tally
 from prl_rs._model.fitted import Fitted
 from prl_rs._model.model import Model, Offset
+from prl_rs._model.terms import Rule
 from prl_rs._model.wording import Heading, Table, counted, percent, printable, threshold_text
 from prl_rs._report import display, scorecard
 from prl_rs._types import Floats
@@ -56,6 +60,16 @@ class OtherRows:
     masses: Floats
     answers: Answers | None
 
+    def tallied(self, rules: Sequence[Rule]) -> tuple[Rule, ...]:
+        """With these rows' figures, but none that would give away the targets of a few."""
+        least = anonymity.least_rows(int(np.count_nonzero(self.masses)))
+        counts = np.count_nonzero(self.values * self.masses[:, None], axis=0)
+        found = list(tally.tallied(rules, self.values, self.masses, self.answers))
+        for at in np.flatnonzero(counts < least):
+            target_mean = None if found[at].target_mean is None else math.nan
+            found[at] = replace(found[at], precision=math.nan, target_mean=target_mean)
+        return tuple(found)
+
 
 def summarise(
     fitted: Fitted, class_weight: Any, feature_names: Any, rows: OtherRows | None, signed: bool
@@ -77,7 +91,7 @@ def tabulate(
     if model.has_ramps:
         title.append(ramp.LEGEND)
     if rows is not None:
-        rules = tally.tallied(rules, rows.values, rows.masses, rows.answers)
+        rules = rows.tallied(rules)
         base_rates = () if rows.answers is None else tally.base_rates(rows.answers)
         title.append(f"The figures are those of the {counted(len(rows.masses), 'row')} given.")
     notes = [

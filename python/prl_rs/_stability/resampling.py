@@ -229,7 +229,7 @@ def _replayed(edit: Edit, refit: Estimator, sample: Sample, weights: Floats) -> 
 
 def _standing_in(refit: Estimator, rules: Sequence[Rule], X: Any, weights: Floats) -> list[int]:
     model = refit._model
-    schema = model.with_rules([*model.rules, *rules]).schema
+    schema = model.with_rules([*model.rules, *rules]).schema.taking_any_spelling()
     features = [rule._feature for rule in (*model.rules, *rules)]
     values = feature_values(features, schema, schema.encode(X), jobs.threads(refit.n_jobs))
     own, named = np.hsplit(values, [len(model.rules)])

@@ -179,7 +179,10 @@ class _Fits:
         models = [estimator._model for estimator in (model, *refits)]
         schema = models[0].with_rules([rule for own in models for rule in own.rules]).schema
         self.models = [own.with_schema(schema) for own in models]
-        self.own, self.matrix = self.models[0], schema.encode(X)
+        # The model refuses a misspelt category of its own; a refit's may have a twin in training.
+        source = models[0].schema.source(X)
+        models[0].schema.matrix(source, models[0].used_columns)
+        self.own, self.matrix = self.models[0], schema.taking_any_spelling().matrix(source)
         self.threads = jobs.threads(model.n_jobs)
 
     def scores(self, rows: slice) -> list[Floats]:

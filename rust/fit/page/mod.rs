@@ -51,7 +51,7 @@ pub fn page<'a>(fit: Fit<'a>, full: &Full) -> Result<Glm<'a>> {
     let mut best = shortened(full, &null, limits)?;
 
     // On a full page, a joint term may do a curve's work too if it is worded well.
-    let constraints = &joined_as_in(full);
+    let constraints = &joined_as_in(fit, &best);
     let rewording = Fit { context: Context { constraints, ..fit.context }, ..fit };
     let has_joint =
         matches!(&constraints.interactions, Interactions::Within(sets) if !sets.is_empty());
@@ -76,14 +76,10 @@ pub fn page<'a>(fit: Fit<'a>, full: &Full) -> Result<Glm<'a>> {
     Ok(best)
 }
 
-/// The fit's constraints, under which only those columns may meet that a found term joins.
-fn joined_as_in(full: &Full) -> Constraints {
-    let constraints = full.fit.context.constraints;
-    let terms = full
-        .outputs
-        .iter()
-        .flat_map(|output| &output.terms)
-        .filter(|term| term.required_at.is_none());
+/// The fit's constraints, under which only those columns may meet that a found line of `page` joins.
+fn joined_as_in(fit: Fit, page: &Glm) -> Constraints {
+    let constraints = fit.context.constraints;
+    let terms = page.terms().iter().filter(|term| !term.is_required());
     let mut sets: Vec<Vec<usize>> =
         terms.map(|term| constraints.owners_of(term.predictor.feature.columns())).collect();
     sets.retain(|set| set.len() > 1);

@@ -16,8 +16,8 @@ from prl_rs._data.spelling import likeness
 _ENOUGH_VALUES = 20
 
 
-def warn_of(pair: tuple[str, str], where: str, noun: str) -> None:
-    first, second = pair
+def warn_of(twins: list[str], where: str, noun: str) -> None:
+    first, second, *_ = twins
     advice = "mend the file" + ", or pass --ignore-case" * (first.casefold() == second.casefold())
     message = f"{where} holds both {first!r} and {second!r}, which count as different {noun}"
     warnings.warn(f"{message}; if they are one, {advice}", stacklevel=1)

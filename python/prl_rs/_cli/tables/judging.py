@@ -21,8 +21,9 @@ def read(
     """With the cells of the `others`, which are columns that the model does not know."""
     if roles.target is None:
         raise ValueError("--target must name the column to predict")
-    kept = list(dict.fromkeys([*roles.apart, *others]))
-    parts = list(scoring.rows(file, schema, kept, offset))
+    added = (offset.columns or ()) if offset else ()
+    kept = list(dict.fromkeys([*roles.apart, *others, *added]))
+    parts = list(scoring.rows(file, schema, kept, None))
     if not parts:
         raise ValueError(f"{file} has a header but no rows")
     X = pa.concat_tables((part.X for part in parts), promote_options="permissive")
@@ -30,14 +31,13 @@ def read(
     reading, *_ = file.readings_for(schema)
     table = Columns(Batch(apart, np.arange(1, len(X) + 1), "row"), reading)
     y, _ = training.target_of(table, roles.target, roles.target_kind)
+    weights = np.ones(len(y)) if roles.weight is None else training.weights_of(table, roles.weight)
     data = Training(
         X,
         y,
-        weights=np.ones(len(y))
-        if roles.weight is None
-        else training.weights_of(table, roles.weight),
+        weights=weights,
         groups=None if roles.group is None else training.groups_of(table, roles.group),
-        offset=np.concatenate([np.asarray(part.offset) for part in parts]) if offset else None,
+        offset=training.offsets_of(table, added, offset.is_exposure, weights) if offset else None,
     )
     return data, {name: _labels(table, name) for name in others}
 

@@ -33,12 +33,7 @@ def read(file: DataFile, roles: Roles) -> Training:
     for name, cells in features.items():
         _warn_of_look_alikes(name, cells)
     weights = np.ones(len(y)) if roles.weight is None else weights_of(table, roles.weight)
-    offset = None
-    if roles.offset:
-        offset = np.zeros((len(y), len(roles.offset)))
-        # A row without weight needs none.
-        kept = Columns(table.batch.where(weights > 0), file)
-        offset[weights > 0] = kept.offset(roles.offset, roles.is_exposure)
+    offset = offsets_of(table, roles.offset, roles.is_exposure, weights) if roles.offset else None
     return Training(
         pa.table(features),
         y,
@@ -124,8 +119,8 @@ def _warn_of_look_alikes(name: str, cells: Any) -> None:
     cells = typed.decoded(cells)
     if cells.type != pa.string():
         return
-    if pair := look_alikes(pc.unique(cells).drop_null().to_pylist()):
-        categories.warn_of(pair, f"column {name!r}", "categories")
+    if twins := look_alikes(pc.unique(cells).drop_null().to_pylist()):
+        categories.warn_of(twins, f"column {name!r}", "categories")
 
 
 def target_of(table: Columns, name: str, kind: str) -> tuple[Array, Floats | None]:
@@ -148,8 +143,8 @@ def target_of(table: Columns, name: str, kind: str) -> tuple[Array, Floats | Non
     if measured is not None and table.is_text and kind == "either":
         return measured, measured
     cells = _cased(table, cells)
-    if cells.type == pa.string() and (pair := look_alikes(pc.unique(cells).to_pylist())):
-        categories.warn_of(pair, f"the target {name!r}", "classes")
+    if cells.type == pa.string() and (twins := look_alikes(pc.unique(cells).to_pylist())):
+        categories.warn_of(twins, f"the target {name!r}", "classes")
     return np.array(cells.to_pylist()), measured
 
 
@@ -157,6 +152,14 @@ def weights_of(table: Columns, name: str) -> Floats:
     weights = table.numbers(name, "the weight")
     table.require(weights >= 0, f"the weight {name!r} must be at least 0", weights)
     return weights
+
+
+def offsets_of(table: Columns, names: Sequence[str], is_exposure: bool, weights: Floats) -> Floats:
+    """A row without weight needs none."""
+    offsets = np.zeros((len(weights), len(names)))
+    kept = Columns(table.batch.where(weights > 0), table.file)
+    offsets[weights > 0] = kept.offset(names, is_exposure)
+    return offsets
 
 
 def groups_of(table: Columns, name: str) -> Array:
