@@ -36,8 +36,8 @@ class PRLRegressor(RegressorMixin, Estimator):
     power : float, default=1.5
         That of the Tweedie loss, from 1 (Poisson) to 2 (gamma).
     alpha : float or "auto", default="auto"
-        The price for a unit of weight. It does not depend on the units of y. "auto" chooses it by
-        cross-validation.
+        The price for a unit of weight. It does not depend on the units of y. "auto" lets the
+        data set the shrinkage, column by column.
     max_rules : int, "auto" or None, default="auto"
         The cap on the number of terms. "auto" is 30. None lifts it, for accuracy alone.
     monotonic_cst : dict or array-like, optional

@@ -95,7 +95,8 @@ def _numbers(model: Model, position: int, seen: Floats) -> Floats:
             for test in tests.conditions:
                 if isinstance(test, Interval):
                     corners += [end.value for end in (test.low, test.high) if end]
-    low, high = np.clip(np.quantile(seen, [_TAIL, 1 - _TAIL]), *anonymity.inner_range(seen))
+    tails = np.quantile(seen, [_TAIL, 1 - _TAIL])
+    low, high = np.clip(tails, *anonymity.inner_range(seen)).tolist()
     margin = 0.05 * (high - low) or 1.0
     low = min([low, *(corner - margin for corner in corners)])
     high = max([high, *(corner + margin for corner in corners)])
