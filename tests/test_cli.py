@@ -33,7 +33,8 @@ def test_export_writes_each_format(cli, table, tmp_path):
     model = load("m.json")
     for name in ("m.sql", "m.onnx", "m.PMML"):
         assert cli("export", "m.json", "--output", name) == ""
-    assert (tmp_path / "m.sql").read_text("utf-8") == cli("show", "m.json", "--sql", "sqlite")
+    query = cli("show", "m.json", "--sql", "sqlite")
+    assert (tmp_path / "m.sql").read_text("utf-8") == f"-- Written by prl_rs\n{query}"
     assert (tmp_path / "m.onnx").read_bytes() == model.to_onnx().SerializeToString()
     assert (tmp_path / "m.PMML").read_text("utf-8") == model.to_pmml(offset="age")
     assert cli("export", "m.json", "--format", "pmml", "--no-offset") == model.to_pmml(offset=0)

@@ -114,8 +114,11 @@ fn cautious<'a>(fit: Fit<'a>, labels: Labels, folds: &[Fold]) -> Result<Grown<'a
         .iter()
         .map(|start| (start.empty.sums().loss_function(), start.empty.sums().scored()));
     let empty = HeldOut::new(folds, rows);
+    // Columns that were picked from noise do clearly worse than none on independent rows, so there
+    // a smaller lead is as sure a sign.
+    let needed_lead = fit.tuning().least_lead / if may_depend { 1.0 } else { 2.0 };
     let is_confirmed =
-        |grown: &Grown| held_out(folds, &grown.models).lead_over(&empty) > fit.tuning().least_lead;
+        |grown: &Grown| held_out(folds, &grown.models).lead_over(&empty) > needed_lead;
     let (mut last, mut misses) = (best.clone(), 0);
     while last.models[0].has_features() && fit.context.watch.stop().is_none() {
         caution *= fit.tuning().caution_step;

@@ -150,7 +150,7 @@ pub fn learn(
     let data = context.data;
     let mut model = model.tidied(data, &settings.required);
     if settings.alpha.is_none() {
-        model = page::worded(fit, model);
+        model = page::worded(fit, model)?;
     }
     let merged =
         Residuals::new(fit, &model, &data.table, data.targets.clone(), data.offsets.as_deref())?;

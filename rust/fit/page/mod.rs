@@ -3,6 +3,7 @@
 mod cut;
 mod exchange;
 mod lines;
+mod nested;
 mod steps;
 mod wording;
 

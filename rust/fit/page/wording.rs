@@ -3,15 +3,17 @@
 
 use std::collections::HashMap;
 
+use super::nested;
 use crate::data::ColumnKind;
 use crate::feature::{Bound, Condition, Ramp, Test};
 use crate::fit::Fit;
 use crate::fit::curves::Curve;
 use crate::model::Model;
+use crate::runtime::error::Result;
 use crate::runtime::parallel;
 
 /// `model` is tidy already.
-pub fn worded(fit: Fit, mut model: Model) -> Model {
+pub fn worded(fit: Fit, mut model: Model) -> Result<Model> {
     let data = fit.context.data;
     // A page of joint rules alone has no bands, and its rules mean just what they say.
     let has_bands =
@@ -38,7 +40,8 @@ pub fn worded(fit: Fit, mut model: Model) -> Model {
             rule.feature = feature;
         }
     });
-    model
+    nested::separate(fit, &mut model.rules)?;
+    Ok(model)
 }
 
 /// A ramp with no value between its ends is a step.
