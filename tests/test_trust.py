@@ -136,9 +136,10 @@ def test_signal_that_rules_cannot_list_gets_a_warning(request):
         model = PRLClassifier().fit(X, y)
     assert len(caught) == 1
     reason = "AUC 0.59: the curve takes the common levels, not the extreme ones"
-    assert model.rules_
+    area = roc_auc_score(y, model.decision_function(X))
+    assert area > 0.55
     request.applymarker(pytest.mark.xfail(strict=True, reason=reason))
-    assert roc_auc_score(y, model.decision_function(X)) > 0.6
+    assert area > 0.6
 
 
 def test_a_cut_lies_between_values_unless_they_are_whole():
