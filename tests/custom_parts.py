@@ -1,4 +1,4 @@
-"""A generator written in Python. The pickles in pickles_0_1 name it, so it keeps its names."""
+"""A generator written in Python. The pickles in fixtures/pickles_v1 name it, so it keeps its names."""
 
 from functools import partial
 

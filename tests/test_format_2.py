@@ -10,7 +10,7 @@ import pytest
 from prl_rs import load
 from prl_rs._io.file import checksum
 
-FIXTURES = Path(__file__).parent / "format_v2"
+FIXTURES = Path(__file__).parent / "fixtures/format_v2"
 SCORES = json.loads((FIXTURES / "scores.json").read_text())
 ROWS = pd.read_csv(FIXTURES / "rows.csv", parse_dates=["opened"])
 OFFSET = ROWS.pop("offset")

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from prl_rs import load
 
-V2, V3 = (Path(__file__).parent / name for name in ("pickles_v2", "format_v3"))
+V2, V3 = (Path(__file__).parent / name for name in ("fixtures/pickles_v2", "fixtures/format_v3"))
 ROWS = pd.read_csv(V2 / "rows.csv").drop(columns="y")
 SCORES = json.loads((V2 / "scores.json").read_text())
 

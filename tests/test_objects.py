@@ -19,7 +19,7 @@ from prl_rs._io.file import checksum
 from sklearn.base import clone
 
 TESTS = Path(__file__).parent
-ROWS = pd.read_csv(TESTS / "format_v1/rows.csv", parse_dates=["opened"])
+ROWS = pd.read_csv(TESTS / "fixtures/format_v1/rows.csv", parse_dates=["opened"])
 ARRAYS = ["intercept_", "classes_", "feature_importances_", "feature_names_in_", "history_"]
 PARAMETERISED = [
     *(PRLClassifier, PRLRanker, GameSelector, generators.Rules, generators.Polynomial),
@@ -31,7 +31,7 @@ PARAMETERISED = [
 
 @pytest.fixture
 def model():
-    return load(TESTS / "format_v1/smooth.json")
+    return load(TESTS / "fixtures/format_v1/smooth.json")
 
 
 def readings(model):
@@ -66,7 +66,7 @@ def test_a_released_pickle_opens_after_the_constructor_gains_a_parameter(monkeyp
     old_parameters = inspect.signature(old_init).parameters.values()
     new_init.__signature__ = inspect.Signature([*old_parameters, novelty])
     monkeypatch.setattr(PRLClassifier, "__init__", new_init)
-    opened = pickle.loads((TESTS / "pickles_0_1/smooth.pickle").read_bytes())
+    opened = pickle.loads((TESTS / "fixtures/pickles_v1/smooth.pickle").read_bytes())
     opened.save(tmp_path / "model.json")
     for estimator in (opened, clone(opened), load(tmp_path / "model.json")):
         assert (estimator.novelty, estimator.max_rules) == (7, 8)
@@ -133,7 +133,7 @@ def test_a_selectors_mask_is_the_readers_own():
 
 def edited(tmp_path, edit, name="smooth"):
     """A model file, changed by `edit` and given a checksum that matches."""
-    document = json.loads((TESTS / f"format_v1/{name}.json").read_text())
+    document = json.loads((TESTS / f"fixtures/format_v1/{name}.json").read_text())
     header = {key: document.pop(key) for key in ("format", "version", "sha256")}
     edit(document)
     path = tmp_path / "edited.json"
@@ -209,7 +209,7 @@ def test_a_later_format_reads_version_1_through_its_upgrade(model, monkeypatch, 
         return state | {"author": "unknown"}
 
     monkeypatch.setitem(versions.FORMATS, 4, versions.Format({"fit": Fit4}, upgrade))
-    for opened in (load(TESTS / "format_v1/smooth.json"), pickle.loads(stored)):
+    for opened in (load(TESTS / "fixtures/format_v1/smooth.json"), pickle.loads(stored)):
         assert np.array_equal(opened.decision_function(ROWS), scores)
     assert upgraded == ["fit", "fit"]
     with pytest.raises(ValueError, match="unknown field `author`"):

@@ -142,7 +142,7 @@ def test_a_wrong_question_is_refused(model, arguments, message):
 
 
 def test_a_released_file_has_contributions_or_says_what_it_lacks():
-    folder = Path(__file__).parent / "format_v1"
+    folder = Path(__file__).parent / "fixtures/format_v1"
     waves = load(folder / "waves.json")
     with pytest.raises(ValueError, match="without the training mean"):
         waves.contributions([[0]])

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from pickles_0_1.tables import DATA, NUMBERS
+from fixtures.pickles_v1.tables import DATA, NUMBERS
 from prl_rs.generators import CustomFeature
 from sklearn.base import clone
 
-FOLDER = Path(__file__).parent / "pickles_0_1"
+FOLDER = Path(__file__).parent / "fixtures/pickles_v1"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text("utf-8"))
 MODELS = [name for name in DATA if name != "selector"]
 pytestmark = pytest.mark.filterwarnings(

@@ -15,7 +15,7 @@ from prl_rs._io.file import checksum
 from prl_rs.generators import Rules
 from prl_rs.solvers import RegretMatching
 
-FIXTURES = Path(__file__).parent / "format_v1"
+FIXTURES = Path(__file__).parent / "fixtures/format_v1"
 
 
 @pytest.fixture
