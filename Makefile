@@ -31,11 +31,11 @@ target/mysql/bin/mysqld:
 
 test-engines: install target/mysql/bin/mysqld
 	$(BIN)/pip install --quiet pymysql pyspark
-	PATH="$(CURDIR)/target/mysql/bin:$$PATH" PRL_RS_SPARK=1 tests/mysql.sh \
-		$(BIN)/pytest -q tests/test_conformance.py tests/test_engines.py -k "mysql or spark"
+	PATH="$(CURDIR)/target/mysql/bin:$$PATH" PRL_RS_SPARK=1 tests/support/mysql.sh \
+		$(BIN)/pytest -q tests/export -k "mysql or spark"
 
 test-install: install
-	tests/install.sh
+	tests/support/install.sh
 
 lint: install
 	$(BIN)/ruff check .

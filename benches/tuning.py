@@ -98,13 +98,12 @@ def tuned(changes: str) -> Any:
     """A context in which each fit has these changes, written as "name=value name=value"."""
     pairs = (change.split("=") for change in changes.split())
     tuning = {name: float(value) for name, value in pairs}
-    for_core = settings.for_core
+    smooth = settings.smooth
 
     def with_tuning(*arguments: Any) -> Any:
-        record = for_core(*arguments)
-        return {**record, "margin": {**record["margin"], "tuning": tuning}}
+        return smooth(*arguments) | {"tuning": tuning}
 
-    return mock.patch.object(settings, "for_core", with_tuning)
+    return mock.patch.object(settings, "smooth", with_tuning)
 
 
 if __name__ == "__main__":

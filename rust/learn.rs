@@ -28,11 +28,10 @@ pub enum Margin {
     Smooth(Box<SmoothSettings>),
 }
 
-/// Everything that shapes a fit. Fields that [`Context`] has too are described there.
+/// What a fit is told under any margin. [`Context`] describes the fields.
+#[derive(serde::Deserialize)]
 #[allow(missing_docs)]
 pub struct Settings {
-    pub spaces: Vec<Space>,
-    pub margin: Margin,
     pub search: Search,
     pub budget: usize,
     pub dynamic_budget: bool,
@@ -56,22 +55,23 @@ pub fn learn(
     table: &Table,
     columns: &[ColumnKind],
     labels: Labels,
+    spaces: &[Space],
+    margin: &Margin,
     settings: &Settings,
     watch: &Watch,
 ) -> Result<Outcome> {
     let &Settings { search, budget, dynamic_budget, bias, max_epochs, tol, seed, .. } = settings;
-    ensure!(!settings.spaces.is_empty() && budget > 0, "training needs a generator and a budget");
+    ensure!(!spaces.is_empty() && budget > 0, "training needs a generator and a budget");
     // What grows with all rows is asked for first, so that a refusal comes before the work.
     let cells = table.n_rows() as u128 * (labels.n_labels as u128 + 1);
     reserve::<u8>(BYTES_A_CELL * cells + BYTES_AT_LEAST, "a fit on so many rows and labels")?;
 
-    let smooth = match &settings.margin {
+    let smooth = match margin {
         Margin::Smooth(smooth) => Some(smooth),
         Margin::Matrix { .. } => None,
     };
     let rates = smooth.filter(|smooth| smooth.takes_rates()).and_then(|_| Rates::of(labels));
     let labels = rates.as_ref().map_or(labels, |rates| rates.labels(labels));
-    let spaces = &settings.spaces;
     let max_rows =
         smooth.map_or(usize::MAX, |smooth| smooth.searched_rows(table.n_rows(), labels.n_labels));
     let mut data = Dataset::new(table, columns, labels, max_rows)?;
@@ -98,7 +98,7 @@ pub fn learn(
         watch,
     };
 
-    let mut learned = match &settings.margin {
+    let mut learned = match margin {
         Margin::Smooth(settings) => fit::learn(context, settings, spaces, table, labels)?,
         Margin::Matrix { solver, nu } => {
             let mut game = MarginGame::new(context, solver, *nu)?;

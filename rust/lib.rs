@@ -18,5 +18,5 @@ pub mod runtime;
 pub mod search;
 pub mod selection;
 pub mod solver;
-pub mod tally;
+pub mod statistics;
 pub mod validate;

@@ -2,24 +2,22 @@
 
 from importlib.metadata import version as _version
 
-from prl_rs import _pickles, datasets, generators, metrics, plot, rules, selection, solvers
+from prl_rs import datasets, generators, metrics, plot, results, rules, selection, solvers
 from prl_rs._estimators.classifier import PRLClassifier
 from prl_rs._estimators.loading import load
 from prl_rs._estimators.ranker import PRLRanker
 from prl_rs._estimators.regressor import PRLRegressor
-from prl_rs._page.report import report
-from prl_rs._pickles import release_0_1 as _release_0_1
+from prl_rs._io.upgrades import pickles as _old_pickles
+from prl_rs._review.report.page import report
+from prl_rs._review.stability.resampling import stability
 from prl_rs._selector.estimator import GameSelector
-from prl_rs._stability.resampling import stability
 from prl_rs.solvers import solve_game
 
 __version__ = _version("prl_rs")
 # Pickles then name the public path, and the private modules are free to move.
 for _estimator_class in (GameSelector, PRLClassifier, PRLRanker, PRLRegressor):
     _estimator_class.__module__ = __name__
-generators.CustomFeature.__module__ = generators.__name__
-_pickles.register()
-_release_0_1.register()
+_old_pickles.register(results._restore)
 
 __all__ = [
     "GameSelector",
@@ -32,6 +30,7 @@ __all__ = [
     "metrics",
     "plot",
     "report",
+    "results",
     "rules",
     "selection",
     "solve_game",

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from prl_rs._options import option
+
 
 def integer(name: str, value: Any, least: int, most: int = 10**15) -> int:
     if (
@@ -16,7 +18,7 @@ def integer(name: str, value: Any, least: int, most: int = 10**15) -> int:
         or not least <= int(value) <= most
     ):
         limits = f"of at least {least}" if most == 10**15 else f"from {least} to {most:,}"
-        raise ValueError(f"{name} must be an integer {limits}, got {value!r}")
+        raise ValueError(f"{option(name)} must be an integer {limits}, got {value!r}")
     return int(value)
 
 
@@ -27,26 +29,28 @@ def number(name: str, value: Any, *, zero: bool = False, most: float = math.inf)
         limits = ("of at least 0" if zero else "above 0") + (
             f" and at most {most:g}" if most < math.inf else ""
         )
-        raise ValueError(f"{name} must be a finite number {limits}, got {value!r}")
+        raise ValueError(f"{option(name)} must be a finite number {limits}, got {value!r}")
     return real
 
 
 def real(name: str, value: Any) -> float:
     """A finite number of either sign."""
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
-        raise ValueError(f"{name} must be a finite number, got {value!r}")
+        raise ValueError(f"{option(name)} must be a finite number, got {value!r}")
     return float(value)
 
 
 def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise ValueError(f"{name} must be True or False, got {value!r}")
+        raise ValueError(f"{option(name)} must be True or False, got {value!r}")
     return bool(value)
 
 
 def choice(name: str, value: Any, options: Sequence[str]) -> str:
     if not isinstance(value, str) or value not in options:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, got {value!r}")
+        raise ValueError(
+            f"{option(name)} must be one of {', '.join(map(repr, options))}, got {value!r}"
+        )
     return value
 
 

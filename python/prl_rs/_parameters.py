@@ -1,14 +1,39 @@
-"""The base of every class whose constructor's arguments are scikit-learn parameters."""
+"""Classes whose constructor's arguments are scikit-learn parameters."""
 
 import copy
 import inspect
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from sklearn.base import BaseEstimator
 
+if TYPE_CHECKING:
+    from dataclasses import dataclass as with_parameters
+else:
+
+    def with_parameters(cls: type) -> type:
+        """Gives a class the constructor of a dataclass, with the parameters of its bases too.
+
+        It does not become one, since Dask would take two fits of equal parameters for the same.
+        """
+        bases = tuple(base._Parameters for base in cls.__bases__ if hasattr(base, "_Parameters"))
+        annotations = inspect.get_annotations(cls)
+        body = {name: vars(cls)[name] for name in annotations if name in vars(cls)}
+        cls._Parameters = dataclass(
+            type(cls.__name__, bases, body | {"__annotations__": annotations})
+        )
+        cls.__init__ = cls._Parameters.__init__
+        return cls
+
+
+__all__ = ["Parameterised", "with_parameters"]
+
 
 class Parameterised(BaseEstimator):
+    """Defaults are attributes of the class, so an object that lacks a parameter has its default."""
+
+    _Parameters: ClassVar[type]
     #: The attributes with an entry for each training row. A copy keeps them, and a pickle does not.
     _OF_ROWS: ClassVar[tuple[str, ...]] = ()
 
@@ -23,18 +48,3 @@ class Parameterised(BaseEstimator):
         of_rows = {name: value for name, value in vars(self).items() if name in self._OF_ROWS}
         other.__setstate__(copy.deepcopy(self.__getstate__() | of_rows, memo))
         return other
-
-    # A pickle from an earlier release lacks the parameters that were added since.
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(self._default_parameters() | state)
-
-    @classmethod
-    def _default_parameters(cls) -> dict[str, Any]:
-        """Those of every constructor, since a subclass need not repeat all of its parent's."""
-        defaults = {}
-        for owner in reversed(cls.__mro__):
-            if issubclass(owner, Parameterised) and "__init__" in vars(owner):
-                for name, parameter in inspect.signature(owner.__init__).parameters.items():
-                    if parameter.default is not parameter.empty:
-                        defaults[name] = parameter.default
-        return defaults

@@ -7,11 +7,13 @@ A generator of your own is any object with a method `draw(X, names, rng)` that r
 from collections.abc import Sequence
 from typing import Any
 
-from prl_rs import _checks, _records
+from prl_rs import _checks
 from prl_rs._fit import forests
+from prl_rs._fit.problem import Problem as _Problem
 from prl_rs._fit.spaces import Generator as _Generator
-from prl_rs._fit.spaces import Training as _Training
 from prl_rs._model.custom import CustomFeature
+from prl_rs._parameters import with_parameters as _with_parameters
+from prl_rs._types import Data
 
 __all__ = [
     "CustomFeature",
@@ -24,8 +26,10 @@ __all__ = [
 ]
 
 _MAX_DEGREE = 32
+_RELATIONS = {"<=": "at_most", ">=": "at_least", "==": "equal"}
 
 
+@_with_parameters
 class Rules(_Generator):
     """Conjunctions of up to `degree` comparisons; a range such as `30 < age <= 45` counts as two.
 
@@ -38,20 +42,24 @@ class Rules(_Generator):
         for equality. With None, rules also use sets of categories and missing values.
     """
 
-    def __init__(self, degree: int = 3, relations: Sequence[str] | None = None) -> None:
-        self.degree = degree
-        self.relations = relations
+    degree: int = 3
+    relations: Sequence[str] | None = None
 
-    def _for_core(self, training: _Training) -> _records.Space:
+    def _for_core(self, problem: _Problem) -> Data:
         degree = _checks.integer("degree", self.degree, 1, _MAX_DEGREE)
         if self.relations is None:
-            return {"kind": "rules", "degree": degree, "relations": None}
+            # Blind draws use the paper's three relations; a search writes `=` as a range.
+            is_drawn = problem.settings["search"] == "random"
+            allowed = {"at_most": True, "at_least": True, "equal": is_drawn, "free": True}
+            return {"kind": "rules", "degree": degree, "relations": allowed}
         if not isinstance(self.relations, list | tuple | set) or not self.relations:
             raise ValueError(f'relations must be a tuple such as ("==",), got {self.relations!r}')
-        signs = [_checks.choice("relations", sign, ("<=", ">=", "==")) for sign in self.relations]
-        return {"kind": "rules", "degree": degree, "relations": signs}
+        signs = [_checks.choice("relations", sign, tuple(_RELATIONS)) for sign in self.relations]
+        allowed = {name: sign in signs for sign, name in _RELATIONS.items()} | {"free": False}
+        return {"kind": "rules", "degree": degree, "relations": allowed}
 
 
+@_with_parameters
 class Ramps(_Generator):
     """Products of up to `degree` ramps and tests, which follow a smooth effect in few terms.
 
@@ -65,20 +73,19 @@ class Ramps(_Generator):
         The most ramps and comparisons in a term.
     """
 
-    def __init__(self, degree: int = 3) -> None:
-        self.degree = degree
+    degree: int = 3
 
-    def _for_core(self, training: _Training) -> _records.Space:
+    def _for_core(self, problem: _Problem) -> Data:
         return {"kind": "ramps", "degree": _checks.integer("degree", self.degree, 1, _MAX_DEGREE)}
 
 
+@_with_parameters
 class Polynomial(_Generator):
     """Products of exactly `degree` variables: numeric columns, and indicators of categories."""
 
-    def __init__(self, degree: int = 2) -> None:
-        self.degree = degree
+    degree: int = 2
 
-    def _for_core(self, training: _Training) -> _records.Space:
+    def _for_core(self, problem: _Problem) -> Data:
         degree = _checks.integer("degree", self.degree, 1, _MAX_DEGREE)
         return {"kind": "polynomial", "degree": degree}
 
@@ -86,10 +93,11 @@ class Polynomial(_Generator):
 class Linear(_Generator):
     """Each numeric column as it is, and an indicator of each category."""
 
-    def _for_core(self, training: _Training) -> _records.Space:
+    def _for_core(self, problem: _Problem) -> Data:
         return {"kind": "polynomial", "degree": 1}
 
 
+@_with_parameters
 class RandomFourier(_Generator):
     """Waves `cos(w · x + b)` with random w, which approach a Gaussian kernel (Rahimi and Recht).
 
@@ -105,18 +113,18 @@ class RandomFourier(_Generator):
         How many columns each wave reads, drawn at random. None is all.
     """
 
-    def __init__(self, gamma: float | str = "scale", n_columns: int | None = None) -> None:
-        self.gamma = gamma
-        self.n_columns = n_columns
+    gamma: float | str = "scale"
+    n_columns: int | None = None
 
-    def _for_core(self, training: _Training) -> _records.Space:
+    def _for_core(self, problem: _Problem) -> Data:
         scaled = isinstance(self.gamma, str) and self.gamma == "scale"
-        width = training.X.shape[1] if self.n_columns is None else self.n_columns
+        width = problem.X.shape[1] if self.n_columns is None else self.n_columns
         gamma = None if scaled else _checks.number("gamma", self.gamma, most=1e100)
         n_columns = _checks.integer("n_columns", width, 1)
-        return {"kind": "fourier", "gamma": gamma, "n_columns": n_columns}
+        return {"kind": "fourier", "gamma": gamma, "width": n_columns}
 
 
+@_with_parameters
 class DecisionPaths(_Generator):
     """The paths from root to leaf in a forest.
 
@@ -131,8 +139,7 @@ class DecisionPaths(_Generator):
         labels.
     """
 
-    def __init__(self, forest: Any = None) -> None:
-        self.forest = forest
+    forest: Any = None
 
-    def _for_core(self, training: _Training) -> _records.Space:
-        return {"kind": "paths", "trees": forests.trees(self.forest, training)}
+    def _for_core(self, problem: _Problem) -> Data:
+        return {"kind": "paths", "trees": forests.trees(self.forest, problem)}

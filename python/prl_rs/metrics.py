@@ -7,8 +7,9 @@ from sklearn import get_config
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from prl_rs._data import rankings
-from prl_rs._data.targets import weights_of
+from prl_rs._data.matrices import aligned, as_matrix
+from prl_rs._data.rows import weights_of
+from prl_rs._tasks.ranks import checked_ranks
 from prl_rs._types import Array, Floats
 
 __all__ = ["kendall_tau", "kendall_tau_scorer"]
@@ -39,9 +40,9 @@ def kendall_tau(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float
     >>> round(kendall_tau([[1, 2, 3]], [[1, 3, 2]]), 2)
     0.33
     """
-    true, names = rankings.as_matrix(y_true, "y_true")
-    predicted, predicted_names = rankings.as_matrix(y_pred, "y_pred")
-    predicted = rankings.aligned(predicted, predicted_names, names)
+    true, names = as_matrix(y_true, "y_true")
+    predicted, predicted_names = as_matrix(y_pred, "y_pred")
+    predicted = aligned(predicted, predicted_names, names)
     if true.shape != predicted.shape:
         raise ValueError(f"y_true has shape {true.shape}, but y_pred has {predicted.shape}")
     if (unknown := np.isnan(predicted) & ~np.isnan(true)).any():
@@ -115,9 +116,9 @@ def _as_read_by(estimator: Any, ranks: Any) -> Any:
     """True ranks in a ranker's order of labels, with its meaning of NaN."""
     if not hasattr(estimator, "unranked"):
         return ranks
-    positions, names = rankings.checked_ranks(ranks, estimator.unranked)
+    positions, names = checked_ranks(ranks, estimator.unranked)
     labels = [str(label) for label in estimator.classes_.tolist()]
-    return rankings.aligned(positions, names, labels)
+    return aligned(positions, names, labels)
 
 
 def _innermost(estimator: Any) -> Any:

@@ -13,16 +13,16 @@ import numpy as np
 from sklearn.metrics import check_scoring
 
 from prl_rs import _checks
+from prl_rs import _jobs as jobs
 from prl_rs._data.partitions import collecting
+from prl_rs._data.rows import weights_of
 from prl_rs._data.schema import position
-from prl_rs._data.targets import weights_of
 from prl_rs._estimators.base import Estimator
-from prl_rs._fit import jobs
-from prl_rs._model.output import Lead
-from prl_rs._model.terms import Product, Rule
-from prl_rs._report import effects
-from prl_rs._report.drawing import BLUE, GREY, ORANGE, colour_of, draw_effect, literal
-from prl_rs._report.explanation import Explanation
+from prl_rs._model.rule import Rule
+from prl_rs._model.terms import Product
+from prl_rs._review import effects, scales
+from prl_rs._review.drawing import BLUE, GREY, ORANGE, colour_of, draw_effect, literal
+from prl_rs._review.explanation import Explanation
 from prl_rs._selector.estimator import GameSelector
 
 __all__ = [
@@ -38,15 +38,18 @@ __all__ = [
 
 def rule_weights(model: Estimator, *, top: int = 15, ax: Any = None) -> Any:
     """A bar for each of the `top` strongest rules, or with many classes one for each class."""
-    shown = model._model.truncated(_checks.integer("top", top, 1))
-    rules, weights = shown.rules, shown.weights
+    task, rules = model._model.task, model.rules_[: _checks.integer("top", top, 1)]
+    weights = model._model.weights[: len(rules)]
     ax = _bar_axes(ax, [str(rule) for rule in rules])
-    if scale := shown.output.signed_scale():
-        leads = [scale.amount(rule.weights) for rule in rules]
+    if task.direction is not None:
+        leads = weights @ task.direction
         ax.barh(range(len(rules)), leads, color=[BLUE if lead > 0 else ORANGE for lead in leads])
-        ax.set_xlabel(literal(scale.scale))
+        name = "logarithm of the factor" if task.link == "log" else "weight"
+        if task.competes:
+            name += " (left favours {}, right favours {})".format(*task.labels)
+        ax.set_xlabel(literal(name))
         return ax
-    names = [literal(label) for label in shown.output.labels]
+    names = [literal(label) for label in task.labels]
     height = 0.8 / len(names)
     bars = []
     for label, own in enumerate(weights.T):
@@ -87,7 +90,7 @@ def effect(
 
 def history(model: Estimator, *, ax: Any = None) -> Any:
     """The value of the restricted game and its bounds, by epoch."""
-    epochs = model._checked().history
+    epochs = model.history_
     ax = _axes(ax, 6, 4)
     numbers, bounds = epochs["epoch"], (epochs["lower"], epochs["upper"])
     ax.fill_between(numbers, *bounds, color=BLUE, alpha=0.2, linewidth=0, label="bounds")
@@ -108,16 +111,16 @@ def score_by_rules(
     By default the score is the accuracy, for a ranker Kendall's tau, and for a regressor R².
     A model that was fitted with an `offset` needs that of X.
     """
-    n_rules = len(model._model.rules)
+    n_rules = len(model._model.terms)
     first_counts = np.arange(min(n_rules, 30) + 1)
     counts = np.union1d(first_counts, np.linspace(0, n_rules, 30).astype(int))
     scorer = check_scoring(model, scoring)
     ax = _axes(ax, 6, 4)
     scores = [scorer(_with_offset(model.truncate(k), offset), X, y) for k in counts]
     ax.plot(counts, scores, ".-", color=BLUE)
-    name = scoring or model._model.output.metric
+    name = scoring or model._model.task.metric
     ax.set(
-        xlabel=f"strongest {model._model.output.noun}s kept",
+        xlabel=f"strongest {model._model.task.noun}s kept",
         ylabel=name if isinstance(name, str) else "score",
     )
     ax.xaxis.get_major_locator().set_params(integer=True)
@@ -133,25 +136,28 @@ def waterfall(explanation: Explanation, *, top: int = 12, ax: Any = None) -> Any
     """
     if not isinstance(explanation, Explanation) or len(explanation) != 1:
         raise ValueError("waterfall needs the explanation of one row, such as model.explain(X)[0]")
-    verdict, leads = explanation._verdict(0), explanation._leads(0)
-    if rest := leads[_checks.integer("top", top, 1) :]:
-        leads = [*leads[:top], Lead(f"{len(rest)} more", sum(lead.amount for lead in rest))]
-    output, start = explanation._model.output, verdict.amount(explanation.bias)
+    task, sides, lines = explanation._model.task, explanation._sides(0), explanation._steps(0)
+    if rest := lines[_checks.integer("top", top, 1) :]:
+        lines = [*lines[:top], (f"{len(rest)} more", sum(amount for _, amount in rest))]
+    start, end = (
+        explanation._on_scale(0, own) for own in (explanation.bias, explanation.scores[0])
+    )
+    amounts = [amount for _, amount in lines]
     labels = [
-        output.level_text(start, leads),
-        *(output.amount_text(lead.amount) for lead in leads),
-        output.level_text(verdict.amount(explanation.scores[0]), leads),
+        scales.level_text(task, start, amounts),
+        *(scales.amount_text(task, amount) for amount in amounts),
+        scales.level_text(task, end, amounts),
     ]
-    leads = [Lead(output.bias_name, start), *leads]
+    texts, steps = [scales.bias_name(task), *(text for text, _ in lines)], [start, *amounts]
     readings = explanation._readings(0)
-    texts, steps = [lead.text for lead in leads], [lead.amount for lead in leads]
     ends = np.cumsum(steps)
     ax = _bar_axes(ax, [*texts, "total"], [*(readings.get(text, "") for text in texts), ""])
-    for_it, against = BLUE, ORANGE
-    if verdict.sides:
-        for_it, against = (colour_of(side, len(output.labels)) for side in verdict.sides)
+    for_it, against, scale = BLUE, ORANGE, task.score_name
+    if sides:
+        scale = "score for {} over {}".format(*task.labels[list(sides)])
+        for_it, against = (colour_of(side, len(task.labels)) for side in sides)
         patch = _checks.extra("matplotlib.patches", "plot").Patch
-        names = [literal(f"for {output.names[side]}") for side in verdict.sides]
+        names = [literal(f"for {task.names[side]}") for side in sides]
         ax.legend([patch(color=for_it), patch(color=against)], names, fontsize="small")
     colours = [*(for_it if step > 0 else against for step in steps), GREY]
     widths = [*steps, ends[-1]]
@@ -160,8 +166,8 @@ def waterfall(explanation: Explanation, *, top: int = 12, ax: Any = None) -> Any
     ax.bar_label(bars, labels, padding=3, fontsize="small")
     ax.use_sticky_edges = False
     ax.margins(x=0.2)
-    title = f"Row {explanation.rows[0]}: {output.headline(explanation.scores[0])}"
-    ax.set(title=literal(title), xlabel=literal(verdict.scale))
+    title = f"Row {explanation.rows[0]}: {explanation._headline(0)}"
+    ax.set(title=literal(title), xlabel=literal(scale))
     return ax
 
 
@@ -182,11 +188,11 @@ def pixel_pairs(
     fitted = model._model
     if np.shape(shape) != (2,) or shape[0] * shape[1] != model.n_features_in_:
         raise ValueError(f"shape must multiply to the {model.n_features_in_} columns, got {shape}")
-    classes = fitted.output.labels.tolist()
+    classes = fitted.task.labels.tolist()
     if label is not None and label not in classes:
         raise ValueError(f"label must be one of {classes}, got {label!r}")
     chosen = len(classes) - 1 if label is None else classes.index(label)
-    pairs = [rule for rule in fitted.rules if len(_factors(rule)) == 2]
+    pairs = [rule for rule in model.rules_ if len(_factors(rule)) == 2]
     if not pairs:
         raise ValueError("the model has no monomials of degree 2; fit it with Polynomial(2)")
     pairs = [rule for rule in pairs if rule.weights[chosen] == rule.weights.max() > 0]
@@ -249,7 +255,8 @@ def _with_offset(copy: Estimator, offset: Any) -> Estimator:
 
 
 def _factors(rule: Rule) -> tuple[int, ...]:
-    return rule._feature.factors if isinstance(rule._feature, Product) else ()
+    feature = rule._term.feature
+    return feature.factors if isinstance(feature, Product) else ()
 
 
 def _axes(ax: Any, width: float, height: float) -> Any:

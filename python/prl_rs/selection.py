@@ -10,13 +10,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from prl_rs import _checks, _core, _records
+from prl_rs import _checks, _core
+from prl_rs import _jobs as jobs
 from prl_rs._data.partitions import collecting
 from prl_rs._data.source import Source
-from prl_rs._fit import jobs
-from prl_rs._pickles import release_0_1
+from prl_rs._io.upgrades import pickles
 from prl_rs._selector import inputs
-from prl_rs._types import Floats
+from prl_rs._types import Data, Floats
 
 __all__ = [
     "SubsetGame",
@@ -53,7 +53,7 @@ class SubsetGame:
             raise ValueError(f"payoff must be a function of features and rows, got {payoff!r}")
         n_features = _checks.integer("n_features", n_features, 1, _MAX_ITEMS)
         n_rows = _checks.integer("n_rows", n_rows, 1, _MAX_ITEMS)
-        self._record: _records.SubsetGame = {
+        self._record: Data = {
             "payoff": {"kind": "external", "function": payoff},
             "features": {"n_items": n_features, "size": _checks.integer("k", k, 1, n_features)},
             "rows": {"n_items": n_rows, "size": _checks.integer("n_hard", n_hard, 1, n_rows)},
@@ -103,13 +103,13 @@ class SubsetGame:
             raise ValueError(f"{player} must be {size} different positions, got {members!r}")
         return subset
 
-    def _marginals(self, player: _Player, choices: list[_records.Choice]) -> Floats:
+    def _marginals(self, player: _Player, mixture: _Mixture) -> Floats:
         totals = np.zeros(self._record[player]["n_items"])
-        for choice in choices:
-            totals[choice["members"]] += choice["probability"]
+        for members, probability in mixture.items():
+            totals[list(members)] += probability
         return totals
 
-    def _strategy(self, player: _Player, marginals: Any, sets: Any) -> _records.Strategy:
+    def _strategy(self, player: _Player, marginals: Any, sets: Any) -> tuple[list[float], Any]:
         n_items, size = self._record[player]["n_items"], self._record[player]["size"]
         shares = np.asarray(marginals, dtype=np.float64)
         in_range = (abs(shares - 0.5) <= 0.5 + _ROUNDING).all()
@@ -118,21 +118,17 @@ class SubsetGame:
                 f"the marginals must be {n_items} numbers from 0 to 1 that sum to {size}"
             )
         if sets is None:
-            return {"marginals": shares.tolist(), "choices": None}
+            return shares.tolist(), None
         if not np.isclose(sum(sets.values()), 1) or min(sets.values()) < 0:
             raise ValueError("the probabilities of the subsets must be at least 0 and sum to 1")
-        choices: list[_records.Choice] = [
-            {"members": self._subset(player, members), "probability": probability}
-            for members, probability in sets.items()
-        ]
-        return {"marginals": shares.tolist(), "choices": choices}
+        return shares.tolist(), [(self._subset(player, own), p) for own, p in sets.items()]
 
-    def _job(self, n_jobs: int | None) -> _records.Job:
+    def _job(self, n_jobs: int | None) -> Data:
         threads = jobs.threads(n_jobs)
         return jobs.silent(1 if self._record["payoff"]["kind"] == "external" else threads)
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
-        vars(self).update(fields if "_record" in fields else release_0_1.subset_game(fields))
+        vars(self).update(pickles.subset_game(fields))
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,7 +167,7 @@ def tree_search(
     payoffs with a range of about 1.
     """
     exploration = _checks.number("exploration", exploration, zero=True, most=1e100)
-    method = _records.TreeSearch(kind="tree_search", n_iter=_steps(n_iter), exploration=exploration)
+    method = {"kind": "tree_search", "n_iter": _steps(n_iter), "exploration": exploration}
     return _play(game, method, 1, random_state)
 
 
@@ -211,14 +207,10 @@ def smoothing(
 
 def double_oracle(game: SubsetGame, *, n_jobs: int | None = None) -> SubsetSolution:
     """An exact equilibrium. It lists each player's subsets, so it refuses all but small games."""
-    found = _core.double_oracle(_checked(game)._record, game._job(n_jobs))
-    return SubsetSolution(
-        feature_marginals=game._marginals("features", found["features"]),
-        row_marginals=game._marginals("rows", found["rows"]),
-        feature_sets=_mixture(found["features"]),
-        row_sets=_mixture(found["rows"]),
-        value=found["value"],
-    )
+    mixtures, value = _core.double_oracle(_checked(game)._record, game._job(n_jobs))
+    features, rows = ({tuple(members): p for members, p in own} for own in mixtures)
+    marginals = game._marginals("features", features), game._marginals("rows", rows)
+    return SubsetSolution(*marginals, features, rows, value)
 
 
 def exploitability(
@@ -232,7 +224,7 @@ def exploitability(
     _checked(game)
     features = game._strategy("features", solution.feature_marginals, solution.feature_sets)
     rows = game._strategy("rows", solution.row_marginals, solution.row_sets)
-    return _core.exploitability(game._record, features, rows, game._job(n_jobs))
+    return _core.exploitability(game._record, [features, rows], game._job(n_jobs))
 
 
 def _checked(game: SubsetGame) -> SubsetGame:
@@ -241,17 +233,13 @@ def _checked(game: SubsetGame) -> SubsetGame:
     return game
 
 
-def _mixture(choices: list[_records.Choice]) -> _Mixture:
-    return {tuple(choice["members"]): choice["probability"] for choice in choices}
-
-
 def _steps(n_iter: int) -> int:
     return _checks.integer("n_iter", n_iter, 1, _MAX_STEPS)
 
 
 def _sampled(
     kind: Literal["projected_gradient", "smoothing"], game: SubsetGame, n_iter: int, n_samples: int
-) -> _records.SampledMethod:
+) -> Data:
     record = _checked(game)._record
     n_members = record["features"]["size"] + record["rows"]["size"]
     most = max(128, _MAX_SAMPLED // (n_members + 10))
@@ -259,9 +247,7 @@ def _sampled(
     return {"kind": kind, "n_iter": _steps(n_iter), "n_samples": n_samples}
 
 
-def _play(
-    game: SubsetGame, method: _records.SubsetMethod, n_jobs: int | None, random_state: Any
-) -> SubsetSolution:
+def _play(game: SubsetGame, method: Data, n_jobs: int | None, random_state: Any) -> SubsetSolution:
     seed = jobs.seed(random_state)
     found = _core.play_subsets(_checked(game)._record, method, seed, game._job(n_jobs))
-    return SubsetSolution(np.array(found["features"]), np.array(found["rows"]))
+    return SubsetSolution(np.array(found[0]), np.array(found[1]))

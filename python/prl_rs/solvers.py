@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from prl_rs import _checks, _core, _records
-from prl_rs._fit import highs, jobs, solving
-from prl_rs._types import Floats
+from prl_rs import _checks, _core
+from prl_rs import _jobs as jobs
+from prl_rs._fit import highs, solving
+from prl_rs._parameters import with_parameters as _with_parameters
+from prl_rs._types import Data, Floats
 
 __all__ = [
     "FictitiousPlay",
@@ -23,6 +25,7 @@ __all__ = [
 ]
 
 
+@_with_parameters
 class FictitiousPlay(solving.Solver):
     """The paper's solver: each player keeps giving the best reply to the other's past moves.
 
@@ -37,52 +40,52 @@ class FictitiousPlay(solving.Solver):
         number does not change the result.
     """
 
-    def __init__(self, n_iter: int = 100_000, restarts: int = 8) -> None:
-        self.n_iter = n_iter
-        self.restarts = restarts
+    n_iter: int = 100_000
+    restarts: int = 8
 
-    def _for_core(self) -> _records.Solver:
+    def _for_core(self) -> Data:
         n_iter = _checks.integer("n_iter", self.n_iter, 1)
         restarts = _checks.integer("restarts", self.restarts, 1, 10_000)
         return {"kind": "fictitious_play", "n_iter": n_iter, "restarts": restarts}
 
 
+@_with_parameters
 class RegretMatching(solving.Solver):
     """Alternating predictive regret matching+, until `tol` or `max_iter` is reached."""
 
-    def __init__(self, max_iter: int = 100_000) -> None:
-        self.max_iter = max_iter
+    max_iter: int = 100_000
 
-    def _for_core(self) -> _records.Solver:
+    def _for_core(self) -> Data:
         max_iter = _checks.integer("max_iter", self.max_iter, 1)
         return {"kind": "regret_matching", "max_iter": max_iter}
 
 
+@_with_parameters
 class MultiplicativeWeights(solving.Solver):
     """The method of Freund and Schapire (1999), until `tol` or `max_iter` is reached."""
 
-    def __init__(self, max_iter: int = 10_000) -> None:
-        self.max_iter = max_iter
+    max_iter: int = 10_000
 
-    def _for_core(self) -> _records.Solver:
+    def _for_core(self) -> Data:
         max_iter = _checks.integer("max_iter", self.max_iter, 1)
         return {"kind": "multiplicative_weights", "max_iter": max_iter}
 
 
+@_with_parameters
 class IncrementalWeights(solving.Solver):
     """Multiplicative weights that go on from their last strategy as columns arrive.
 
     After Bopardikar and Langbort (2014). It ends at `tol`, or after `max_iter` rounds in all.
     """
 
-    def __init__(self, max_iter: int = 10_000) -> None:
-        self.max_iter = max_iter
+    max_iter: int = 10_000
 
-    def _for_core(self) -> _records.Solver:
+    def _for_core(self) -> Data:
         max_iter = _checks.integer("max_iter", self.max_iter, 1)
         return {"kind": "incremental_weights", "max_iter": max_iter}
 
 
+@_with_parameters
 class SampledGames(solving.Solver):
     """Each player solves a random sub-game exactly, after Bopardikar and others (2013).
 
@@ -95,25 +98,24 @@ class SampledGames(solving.Solver):
         draws about `size / risk` of those moves.
     """
 
-    def __init__(self, size: int = 100, risk: float = 0.1) -> None:
-        self.size = size
-        self.risk = risk
+    size: int = 100
+    risk: float = 0.1
 
-    def _for_core(self) -> _records.Solver:
+    def _for_core(self) -> Data:
         size = _checks.integer("size", self.size, 1, 2**31)
         risk = _checks.number("risk", self.risk, most=1)
         return {"kind": "sampled_games", "size": size, "risk": risk}
 
 
+@_with_parameters
 class LinearProgram(solving.Solver):
     """SciPy's HiGHS. `method` is "highs", "highs-ds" (simplex) or "highs-ipm" (interior point)."""
 
-    def __init__(self, method: str = "highs") -> None:
-        self.method = method
+    method: str = "highs"
 
-    def _for_core(self) -> _records.Solver:
+    def _for_core(self) -> Data:
         method = _checks.choice("method", self.method, ("highs", "highs-ds", "highs-ipm"))
-        return {"kind": "external", "start": partial(highs.start, method)}
+        return {"start": partial(highs.start, method)}
 
 
 @dataclass(frozen=True, eq=False)

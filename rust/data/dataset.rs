@@ -29,7 +29,8 @@ pub fn least_cases(n_cases: f64) -> f64 {
 }
 
 /// What a column holds. In a numeric one, infinity is a special value that fails every comparison.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum ColumnKind {
     /// Measurements.
     Number,

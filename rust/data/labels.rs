@@ -53,7 +53,8 @@ pub enum Answers<'a> {
 }
 
 /// What a sample weight stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum WeightKind {
     /// The data is to tell.
     Auto,

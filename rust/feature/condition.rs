@@ -4,7 +4,7 @@ use crate::data::Bitset;
 use crate::kernels::masked;
 
 /// The end of an interval; an infinite value is no end.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Bound {
     /// The threshold.
     pub value: f64,

@@ -3,7 +3,7 @@
 use super::{Feature, Test};
 
 /// The signs that a feature's weight may take.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Signs {
     /// Whether it may be above 0.
     pub positive: bool,
@@ -30,7 +30,7 @@ impl Signs {
 }
 
 /// Every search and every game asks this one type what is allowed.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Deserialize)]
 pub struct Constraints {
     /// For each column, whether the score may only rise (1) or fall (-1) with it, else 0. Columns
     /// past the end are free.
@@ -43,7 +43,8 @@ pub struct Constraints {
 }
 
 /// Which of the user's columns may meet in one feature. A column alone is always allowed.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Interactions {
     /// All.
     #[default]

@@ -3,7 +3,7 @@
 use super::{Bound, Condition, Test};
 
 /// 0 up to one end, 1 from the other on, and a straight line between them.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Ramp {
     /// The column.
     pub column: usize,
@@ -12,6 +12,7 @@ pub struct Ramp {
     /// The end at which it is 1, which may be the lower one.
     pub one: f64,
     /// Whether a missing value gives 1, not 0. A special value always gives 0.
+    #[serde(rename = "or_missing")]
     pub missing: bool,
 }
 

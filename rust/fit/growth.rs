@@ -150,7 +150,7 @@ impl<'a> Growth<'a, '_> {
     }
 
     /// Keeps the models if the held-out rows prefer them, and says if a lower fee is worth trying.
-    fn judge(&mut self) -> bool {
+    fn evaluate(&mut self) -> bool {
         let (fit, stage) = (self.fit, self.stage());
         let n_terms = |stage: &Stage| -> usize { stage.models.iter().map(Full::n_terms).sum() };
         self.proven.get_or_insert_with(|| stage.clone());
@@ -201,7 +201,7 @@ impl Game for Growth<'_, '_> {
             if self.proven.is_none() {
                 self.test_curves()?;
             }
-            if !self.judge() {
+            if !self.evaluate() {
                 return Ok(Some(Stop::Converged));
             }
             self.round =

@@ -152,8 +152,9 @@ impl Path<'_> {
             {
                 break;
             }
-            let judge = |index: usize| self.judged(batch[index].clone(), &gradients);
-            for candidate in parallel::map_sized(batch.len(), batch.len() * data.n_rows(), judge) {
+            let evaluate = |index: usize| self.evaluated(batch[index].clone(), &gradients);
+            for candidate in parallel::map_sized(batch.len(), batch.len() * data.n_rows(), evaluate)
+            {
                 if let Some((predictor, signs, score)) = candidate?
                     && self.glm.terms().len() < most_terms
                     && !self.glm.holds(&predictor)
@@ -167,7 +168,7 @@ impl Path<'_> {
     }
 
     /// With its best gain for each unit of price. `None` if it gains less than it costs.
-    fn judged(
+    fn evaluated(
         &self,
         feature: Feature,
         gradients: &[Vec<f32>],

@@ -16,7 +16,7 @@ use crate::runtime::watch::Stop;
 const LEAST_PRICE: f64 = 0.05;
 
 /// What a refit is told of the fit before it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Deserialize)]
 pub struct Refit {
     /// So many of the required features, from the first, were chosen by that fit.
     pub n_chosen: usize,

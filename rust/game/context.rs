@@ -6,7 +6,8 @@ use crate::runtime::watch::Watch;
 use crate::search::Generator;
 
 /// Where new columns come from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Search {
     /// Blind draws.
     Random,

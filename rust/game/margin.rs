@@ -211,7 +211,7 @@ impl<'a> MarginGame<'a> {
     /// one at every pair, which is what the payoff does.
     fn search(&mut self, strategy: &RowStrategy, floor: f64, thorough: bool) -> Found {
         let Context { data, generator, constraints, watch, .. } = self.context;
-        let judge = |feature: &Feature| {
+        let evaluate = |feature: &Feature| {
             let (signs, feature) =
                 (constraints.signs(feature), Evaluated::new(feature.clone(), data));
             self.rows
@@ -233,7 +233,7 @@ impl<'a> MarginGame<'a> {
                 |row: usize| b.map_or(-strategy.gradients[a][row], |b| strategy.gradients[b][row]);
             let gradient: Vec<f64> =
                 (0..data.n_rows()).map(|row| strategy.gradients[a][row] - other(row)).collect();
-            let (pricing, masses) = (Pricing::Payoff(&judge), &strategy.masses);
+            let (pricing, masses) = (Pricing::Payoff(&evaluate), &strategy.masses);
             let query = Query {
                 gradients: &gradient,
                 masses,

@@ -16,7 +16,7 @@ use crate::model::Model;
 use crate::runtime::error::Result;
 
 /// The mean loss of a model on some rows, and its gradients.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Slopes {
     /// The mean loss.
     pub loss: f64,

@@ -1,7 +1,7 @@
 //! How predictors correlate, going by a few of many rows.
 //!
 //! A Gram matrix reads every row for each pair. But it only steers a step that exact gradients and
-//! an exact loss then judge, so on long data an estimate is enough.
+//! an exact loss then evaluate, so on long data an estimate is enough.
 
 use super::predictor::Values;
 use super::{Gram, Moments, Predictor};

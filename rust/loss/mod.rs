@@ -40,11 +40,11 @@ const MIN_SHARE: f64 = 1e-12;
 /// A robust loss stops growing at residuals of this many units, so that one wild target cannot
 /// drown the digits of the mean.
 const FARTHEST: f64 = 1e6;
-/// Outputs step side by side, blind to each other, and two rivals would overshoot twofold.
-const RIVAL_DAMPING: f32 = 1.4;
+/// Outputs step side by side, blind to each other, and two labels would overshoot twofold.
+const PER_LABEL_DAMPING: f32 = 1.4;
 /// Where a rule makes a label unlikely, a few cases of it ask for a huge step in one weight, and
 /// the steps of all other weights would have to shrink with it.
-const RIVAL_REACH: f64 = 2.0;
+const PER_LABEL_REACH: f64 = 2.0;
 
 /// Which loss to minimise.
 #[derive(Clone, Copy)]
@@ -220,9 +220,9 @@ impl Outputs {
     }
 
     /// One output a label.
-    fn rivals(baseline: Vec<f64>, prices: Vec<f64>) -> Self {
-        let (damping, reach) = (RIVAL_DAMPING, RIVAL_REACH);
-        Self { baseline, prices, damping, reach, ..Self::single(0.0, Layout::Rivals) }
+    fn per_label(baseline: Vec<f64>, prices: Vec<f64>) -> Self {
+        let (damping, reach) = (PER_LABEL_DAMPING, PER_LABEL_REACH);
+        Self { baseline, prices, damping, reach, ..Self::single(0.0, Layout::PerLabel) }
     }
 }
 
@@ -232,7 +232,7 @@ pub enum Layout {
     /// The one output is the lead of the second of two labels. Each gets half of it.
     Lead,
     /// One output a label. Only their differences matter, so the intercept is centred.
-    Rivals,
+    PerLabel,
     /// The one output is a number, or its logarithm.
     Number {
         /// What the output is multiplied by.
@@ -245,7 +245,7 @@ impl Layout {
     pub fn weights(self, weights: Vec<f64>) -> Vec<f64> {
         match self {
             Self::Lead => vec![-weights[0] / 2.0, weights[0] / 2.0],
-            Self::Rivals => weights,
+            Self::PerLabel => weights,
             Self::Number { unit } => vec![unit * weights[0]],
         }
     }
@@ -256,7 +256,7 @@ impl Layout {
         match self {
             Self::Number { unit } => vec![scores.iter().map(|score| score / unit).collect()],
             Self::Lead => vec![rows().map(|row| row[1] - row[0]).collect()],
-            Self::Rivals => {
+            Self::PerLabel => {
                 let empty = |_| Vec::with_capacity(scores.len() / n_labels);
                 let mut outputs: Vec<Vec<f64>> = (0..n_labels).map(empty).collect();
                 // A few rows at a time, which stay in the cache from one label to the next.
@@ -272,7 +272,7 @@ impl Layout {
 
     /// The intercept of the finished model.
     pub fn intercept(self, intercept: Vec<f64>) -> Vec<f64> {
-        if self != Self::Rivals {
+        if self != Self::PerLabel {
             return self.weights(intercept);
         }
         let mean = intercept.iter().sum::<f64>() / intercept.len() as f64;

@@ -53,7 +53,7 @@ impl Loss for Multinomial {
         let variance = |share: f64| share * (1.0 - share);
         let even_variance = variance(1.0 / shares.len() as f64);
         let price = |&share: &f64| (variance(share) / even_variance).max(MIN_SQUARED_PRICE).sqrt();
-        Outputs::rivals(baseline, shares.iter().map(price).collect())
+        Outputs::per_label(baseline, shares.iter().map(price).collect())
     }
 
     fn masses(&self) -> &[f64] {

@@ -71,7 +71,7 @@ impl Loss for Pairwise {
     fn outputs(&self) -> Outputs {
         match self.by_output.len() {
             1 => Outputs::single(0.0, Layout::Lead),
-            count => Outputs::rivals(vec![0.0; count], vec![1.0; count]),
+            count => Outputs::per_label(vec![0.0; count], vec![1.0; count]),
         }
     }
 

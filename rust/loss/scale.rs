@@ -8,7 +8,7 @@ const ROUNDING: f64 = 1e-14;
 const LEAST_ERROR: f64 = 1e-3;
 
 /// In the units of the target.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Scale {
     /// The mean of the target's absolute value.
     pub size: f64,

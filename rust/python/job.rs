@@ -7,10 +7,11 @@ use std::time::Duration;
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
+use super::plain::Plain;
 use crate::runtime::cancel::Token;
 use crate::runtime::error::{Error, Result};
 use crate::runtime::parallel;
-use crate::runtime::watch::{Epoch, Watch};
+use crate::runtime::watch::Watch;
 
 const POLL: Duration = Duration::from_millis(50);
 
@@ -21,25 +22,6 @@ impl From<Error> for PyErr {
             Error::Memory { .. } => PyMemoryError::new_err(error.to_string()),
             Error::Cancelled => PyRuntimeError::new_err(error.to_string()),
         }
-    }
-}
-
-/// One line of a fit's history.
-#[derive(IntoPyObject)]
-pub struct EpochRecord {
-    epoch: usize,
-    value: f64,
-    lower: f64,
-    upper: f64,
-    columns: usize,
-    columns_used: usize,
-    seconds: f64,
-}
-
-impl EpochRecord {
-    pub fn of(epoch: &Epoch) -> Self {
-        let &Epoch { number, value, lower, upper, columns, columns_used, seconds } = epoch;
-        Self { epoch: number, value, lower, upper, columns, columns_used, seconds }
     }
 }
 
@@ -135,9 +117,7 @@ impl Job {
     fn poll(&self, py: Python<'_>, watch: &Watch) {
         let polled =
             py.check_signals().and_then(|()| match (&self.progress, watch.take_report()) {
-                (Some(progress), Some(epoch)) => {
-                    progress.call1(py, (EpochRecord::of(&epoch),)).map(drop)
-                }
+                (Some(progress), Some(epoch)) => progress.call1(py, (Plain(epoch),)).map(drop),
                 _ => Ok(()),
             });
         if let Err(error) = polled {

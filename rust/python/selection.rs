@@ -1,31 +1,21 @@
 //! The bindings of `GameSelector`. Sizes and settings are checked in Python.
 
+use std::mem::take;
+
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
 use super::arrays::{Codes, Floats, TableArg};
 use super::job::Job;
-use super::record::Tagged;
-use crate::selection::{self, Observations, Settings, Shrinkage, Target};
+use super::plain::Plain;
+use crate::selection::{self, Observations, Selection, Settings, Target};
 
+#[derive(FromPyObject)]
 enum TargetArg<'py> {
+    #[pyo3(from_item_all)]
     Numbers { values: Floats<'py> },
+    #[pyo3(from_item_all)]
     Classes { codes: Codes<'py>, n_classes: usize },
-}
-
-impl<'py> FromPyObject<'_, 'py> for TargetArg<'py> {
-    type Error = PyErr;
-
-    fn extract(record: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let record = Tagged::new(record)?;
-        Ok(match record.kind() {
-            "numbers" => Self::Numbers { values: record.get("values")? },
-            "classes" => {
-                Self::Classes { codes: record.get("codes")?, n_classes: record.get("n_classes")? }
-            }
-            _ => return Err(record.unknown("target")),
-        })
-    }
 }
 
 #[derive(FromPyObject)]
@@ -59,41 +49,13 @@ impl ObservationsArg<'_> {
     }
 }
 
-/// A ridge, or "lasso".
-#[derive(FromPyObject, IntoPyObject)]
-enum ShrinkageArg {
-    Ridge(f64),
-    Lasso(String),
-}
-
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-pub struct SettingsArg {
-    k: Option<usize>,
-    n_required: usize,
-    shrinkage: Option<ShrinkageArg>,
-    hard_share: f64,
-    strength: Option<f64>,
-    cutoff: Option<f64>,
-    grouped: bool,
-    separate: bool,
-    rounds: usize,
-}
-
+/// With what it says of single rows as arrays.
 #[derive(IntoPyObject)]
 pub struct SelectionRecord<'py> {
-    features: Vec<usize>,
-    fitted: Vec<usize>,
-    coefficients: Vec<Vec<Vec<f64>>>,
-    frequencies: Bound<'py, PyArray1<f64>>,
+    selection: Plain<Selection>,
     hardness: Bound<'py, PyArray1<f64>>,
     losses: Bound<'py, PyArray1<f64>>,
     inliers: Bound<'py, PyArray1<bool>>,
-    lower: f64,
-    upper: f64,
-    shrinkage: ShrinkageArg,
-    strength: f64,
-    held_out_score: f64,
 }
 
 /// Selects features for a linear fit.
@@ -101,41 +63,16 @@ pub struct SelectionRecord<'py> {
 pub fn select<'py>(
     py: Python<'py>,
     observations: ObservationsArg<'py>,
-    settings: SettingsArg,
+    settings: Plain<Settings>,
     job: Job,
 ) -> PyResult<SelectionRecord<'py>> {
-    let settings = Settings {
-        k: settings.k,
-        n_required: settings.n_required,
-        shrinkage: settings.shrinkage.map(|given| match given {
-            ShrinkageArg::Ridge(ridge) => Shrinkage::Ridge(ridge),
-            ShrinkageArg::Lasso(_) => Shrinkage::Lasso,
-        }),
-        hard_share: settings.hard_share,
-        strength: settings.strength,
-        cutoff: settings.cutoff,
-        grouped: settings.grouped,
-        separate: settings.separate,
-        rounds: settings.rounds,
-    };
-    let found = observations.with(|data| job.run(py, |_| selection::select(data, settings)))?;
-    let (lower, upper) = found.bounds;
+    let mut found =
+        observations.with(|data| job.run(py, |_| selection::select(data, settings.0)))?;
     Ok(SelectionRecord {
-        features: found.features,
-        fitted: found.fitted,
-        coefficients: found.coefficients,
-        frequencies: found.frequencies.into_pyarray(py),
-        hardness: found.hardness.into_pyarray(py),
-        losses: found.losses.into_pyarray(py),
-        inliers: found.inliers.into_pyarray(py),
-        lower,
-        upper,
-        shrinkage: match found.shrinkage {
-            Shrinkage::Ridge(ridge) => ShrinkageArg::Ridge(ridge),
-            Shrinkage::Lasso => ShrinkageArg::Lasso("lasso".into()),
-        },
-        strength: found.strength,
-        held_out_score: found.held_out_score,
+        hardness: take(&mut found.hardness).into_pyarray(py),
+        losses: take(&mut found.losses).into_pyarray(py),
+        inliers: take(&mut found.inliers).into_pyarray(py),
+        selection: Plain(found),
     })
 }
 

@@ -4,50 +4,26 @@ use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use super::job::Job;
-use super::record::Tagged;
+use super::plain::Plain;
 use crate::matrix::Matrix;
 use crate::runtime::watch::Stop;
 use crate::solver::{Problem, Solver};
 
+#[derive(FromPyObject)]
 pub enum SolverArg {
-    BuiltIn(Solver),
     /// A function that starts a solve in Python.
-    External(Py<PyAny>),
-}
-
-impl<'py> FromPyObject<'_, 'py> for SolverArg {
-    type Error = PyErr;
-
-    fn extract(record: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let record = Tagged::new(record)?;
-        let solver = match record.kind() {
-            "auto" => Solver::Auto,
-            "fictitious_play" => Solver::FictitiousPlay {
-                n_iter: record.get("n_iter")?,
-                restarts: record.get("restarts")?,
-            },
-            "regret_matching" => Solver::RegretMatching { max_iter: record.get("max_iter")? },
-            "multiplicative_weights" => {
-                Solver::MultiplicativeWeights { max_iter: record.get("max_iter")? }
-            }
-            "incremental_weights" => {
-                Solver::IncrementalWeights { max_iter: record.get("max_iter")? }
-            }
-            "sampled_games" => {
-                Solver::SampledGames { size: record.get("size")?, risk: record.get("risk")? }
-            }
-            "external" => return Ok(Self::External(record.get("start")?)),
-            _ => return Err(record.unknown("solver")),
-        };
-        Ok(Self::BuiltIn(solver))
-    }
+    #[pyo3(from_item_all)]
+    External {
+        start: Py<PyAny>,
+    },
+    BuiltIn(Plain<Solver>),
 }
 
 impl SolverArg {
     pub fn build(self, job: &Job) -> Solver {
         let start = match self {
-            Self::BuiltIn(solver) => return solver,
-            Self::External(start) => start,
+            Self::BuiltIn(Plain(solver)) => return solver,
+            Self::External { start } => start,
         };
         let raised = job.raised.clone();
         Solver::External(Box::new(move |problem| {

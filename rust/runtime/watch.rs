@@ -40,9 +40,10 @@ impl Stop {
 }
 
 /// The state of a fit after one epoch.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub struct Epoch {
     /// Counts from 1.
+    #[serde(rename = "epoch")]
     pub number: usize,
     /// The value of the restricted game.
     pub value: f64,

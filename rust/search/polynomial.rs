@@ -201,7 +201,9 @@ impl Generator for Polynomial<'_> {
                     }
                     let feature = self.times(prefix.clone(), extension.variable);
                     match query.pricing {
-                        Pricing::Payoff(judge) => found.offer(query, judge(&feature), feature),
+                        Pricing::Payoff(evaluate) => {
+                            found.offer(query, evaluate(&feature), feature)
+                        }
                         _ if query.allows(&feature, extension.gain) => {
                             found.offer(query, extension.estimate, feature)
                         }

@@ -161,10 +161,10 @@ impl Found {
     /// Like [`Found::offer`], for a rule whose score was worked out from the gradients alone.
     pub fn offer_rule(&mut self, query: &Query, score: f64, rule: Feature) {
         match query.pricing {
-            Pricing::Payoff(judge)
+            Pricing::Payoff(evaluate)
                 if (query.bounds_only || !rule.is_rule()) && score > self.bar(query) =>
             {
-                self.offer(query, judge(&rule), rule);
+                self.offer(query, evaluate(&rule), rule);
             }
             _ => self.offer(query, score, rule),
         }

@@ -20,7 +20,7 @@ pub fn search(data: &Dataset, query: &Query, mut draw: impl FnMut() -> Option<Fe
     for _ in (0..draws).take_while(|_| query.watch.stop().is_none()) {
         let Some(feature) = draw() else { continue };
         let score = match query.pricing {
-            Pricing::Payoff(judge) => judge(&feature),
+            Pricing::Payoff(evaluate) => evaluate(&feature),
             _ => {
                 let values = feature.values(&data.table, data.table.rows());
                 let (gain, mean) =

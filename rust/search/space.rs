@@ -18,6 +18,8 @@ use crate::runtime::rng::Rng;
 const MAX_RAMP_BINS: usize = 48;
 
 /// A feature space, before it has seen the data.
+#[derive(serde::Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Space {
     /// Conjunctions of conditions.
     Rules {
@@ -37,6 +39,7 @@ pub enum Space {
         degree: usize,
     },
     /// The leaves of these trees.
+    #[serde(skip)]
     Paths(Vec<Tree>),
     /// Random waves.
     Fourier {
@@ -46,6 +49,7 @@ pub enum Space {
         width: usize,
     },
     /// The caller's own.
+    #[serde(skip)]
     External(Box<DrawCurve>),
 }
 

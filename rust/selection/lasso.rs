@@ -6,7 +6,7 @@
 
 use super::cholesky::Cholesky;
 use super::gram::Gram;
-use super::response::Responder;
+use super::responder::Responder;
 use crate::kernels::dense;
 use crate::runtime::cancel::checkpoint;
 

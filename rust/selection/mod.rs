@@ -12,6 +12,7 @@ mod fit;
 mod gram;
 mod lasso;
 mod play;
+mod responder;
 mod response;
 mod rows;
 mod search;
@@ -23,6 +24,6 @@ mod validation;
 
 pub use design::Design;
 pub use fit::r_squared;
-pub use response::Shrinkage;
+pub use responder::Shrinkage;
 pub use rows::{Observations, Rows, Target};
 pub use select::{Selection, Settings, select};

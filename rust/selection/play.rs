@@ -5,7 +5,8 @@
 use std::collections::BTreeMap;
 
 use super::fit::{Fit, Fitter};
-use super::response::{Responder, Shortlist};
+use super::responder::Responder;
+use super::response::Shortlist;
 use crate::kernels::dense;
 use crate::runtime::cancel::checkpoint;
 use crate::runtime::parallel;

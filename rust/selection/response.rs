@@ -7,6 +7,7 @@
 use super::fit::{Fit, Fitter, Loss, Quadratic};
 use super::gram::Gram;
 use super::lasso;
+use super::responder::Responder;
 use super::search::Search;
 use crate::kernels::dense;
 
@@ -20,40 +21,15 @@ const DOUBT: f64 = 0.005;
 /// A proposal must save this share of the loss, which is more than a fit's own error.
 const MIN_GAIN: f64 = 1e-5;
 
-/// What keeps a response from fitting noise.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Shrinkage {
-    /// The features are the first on the lasso's path.
-    Lasso,
-    /// They are the best under this ridge on standardised columns.
-    Ridge(f64),
-}
-
 /// The features that are worth playing with.
 pub struct Shortlist {
     /// The best by least squares.
     pub chosen: Vec<usize>,
-    /// Those and their rivals, in rising order.
+    /// Those and their runners-up, in rising order.
     pub pool: Vec<usize>,
 }
 
-/// The column player.
-#[derive(Clone, Copy)]
-pub struct Responder<'a> {
-    pub fitter: Fitter<'a>,
-    pub k: usize,
-    /// The first so many features are always chosen. They count towards `k`.
-    pub n_required: usize,
-    pub follows_lasso: bool,
-}
-
 impl<'a> Responder<'a> {
-    pub fn with(self, shrinkage: Shrinkage) -> Self {
-        let ridge = if let Shrinkage::Ridge(ridge) = shrinkage { ridge } else { 0.0 };
-        let fitter = Fitter { shrinkage: ridge, ..self.fitter };
-        Self { fitter, follows_lasso: shrinkage == Shrinkage::Lasso, ..self }
-    }
-
     /// The fit on `k` features, or on fewer if the others bring nothing new.
     pub fn respond(&self, weights: &[f64], start: &[usize]) -> Fit {
         if self.fitter.loss == Loss::Logistic && !self.follows_lasso {
@@ -89,17 +65,6 @@ impl<'a> Responder<'a> {
         let nothing = Responder { k: 0, n_required: 0, ..*self };
         let mut grams = self.grams(weights, &[]);
         nothing.least_squares(&mut grams, &[]).runners_up(2 * self.k)
-    }
-
-    /// What each column of a feature but its first must save, where the fit has this `loss`. It is
-    /// Akaike's price, without which a column of many categories would win by fitting noise.
-    pub fn price_of_a_column(&self, loss: f64) -> f64 {
-        let Fitter { design, blocks, shrinkage, cases, .. } = self.fitter;
-        let noise = match self.fitter.loss {
-            Loss::Squared => loss,
-            Loss::Logistic => design.targets.len() as f64,
-        };
-        2.0 * noise * blocks.len() as f64 / (cases * (1.0 + shrinkage))
     }
 
     /// A search that has the lasso's features, or features that no single swap improves.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::design::Design;
 use super::gram::Gram;
-use super::response::Responder;
+use super::responder::Responder;
 use super::tableau::{Residuals, Tableau};
 use crate::runtime::cancel::checkpoint;
 

@@ -3,7 +3,7 @@
 use super::design::{Design, normalised};
 use super::fit::{Fit, Fitter, Loss, share_saved};
 use super::play::{Adversary, Effort, Reach, play};
-use super::response::{Responder, Shrinkage};
+use super::responder::{Responder, Shrinkage};
 use super::rows::{Observations, Rows, Target};
 use super::trim::Trimmer;
 use super::validation::{self, Case, Choice, Validation};
@@ -20,7 +20,7 @@ const BYTES_A_ROW: u128 = 256;
 const NO_SHRINKAGE: Shrinkage = Shrinkage::Ridge(0.0);
 
 /// How a selection is made. What is `None` is chosen by held-out loss, but for the cutoff.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Deserialize)]
 pub struct Settings {
     /// The number of features to select.
     pub k: Option<usize>,
@@ -43,6 +43,7 @@ pub struct Settings {
 }
 
 /// A finished selection.
+#[derive(serde::Serialize)]
 pub struct Selection {
     /// Exactly `k` features, or all.
     pub features: Vec<usize>,
@@ -54,10 +55,13 @@ pub struct Selection {
     /// How often each feature was played.
     pub frequencies: Vec<f64>,
     /// The row player's probability for each input row.
+    #[serde(skip)]
     pub hardness: Vec<f64>,
     /// Each input row's loss in the game, in no particular unit.
+    #[serde(skip)]
     pub losses: Vec<f64>,
     /// Whether each input row was kept.
+    #[serde(skip)]
     pub inliers: Vec<bool>,
     /// As shares of a constant's loss: what the game's fit saves against its worst case, and the
     /// least that the row player held a response to.

@@ -6,7 +6,7 @@
 use super::bends;
 use super::design::normalised;
 use super::fit::{Fit, Fitter};
-use super::response::Responder;
+use super::responder::Responder;
 use crate::kernels::dense;
 use crate::runtime::parallel;
 use crate::solver::capped;

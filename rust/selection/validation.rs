@@ -9,7 +9,7 @@ use super::design::normalised;
 use super::fit::{Fitter, Loss, share_saved};
 use super::gram::Gram;
 use super::play::{Adversary, Effort, Reach, play};
-use super::response::{Responder, Shrinkage};
+use super::responder::{Responder, Shrinkage};
 use crate::kernels::dense;
 use crate::runtime::{parallel, rng};
 
@@ -210,7 +210,7 @@ impl<'a> Validation<'a> {
         let plain = Fitter { shrinkage: 0.0, ..self.responder.fitter };
         let by_fold = parallel::map_mut(&mut self.folds, |fold| {
             let features = select(fold);
-            fold.judge(plain, features)
+            fold.evaluate(plain, features)
         });
         let mut losses = vec![0.0; self.mass.len()];
         for (fold, own) in self.folds.iter().zip(by_fold) {
@@ -243,7 +243,7 @@ impl<'a> Validation<'a> {
 
 impl Fold<'_> {
     /// The loss of each held-out case under the fit on `features`.
-    fn judge(&mut self, fitter: Fitter, features: Vec<usize>) -> Vec<f64> {
+    fn evaluate(&mut self, fitter: Fitter, features: Vec<usize>) -> Vec<f64> {
         // So many cases cannot show that anything is rarer than one in as many. Without this
         // limit, one far row would decide between selections.
         let worst = match fitter.loss {

@@ -23,6 +23,8 @@ use crate::runtime::error::{Result, ensure};
 pub type ExternalSolver = dyn Fn(&Problem) -> Result<Solution> + Send + Sync;
 
 /// How a game is solved.
+#[derive(serde::Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Solver {
     /// Pivoting to the exact solution, from the best start that can be had.
     Auto,
@@ -56,6 +58,7 @@ pub enum Solver {
         risk: f64,
     },
     /// The caller's own.
+    #[serde(skip)]
     External(Box<ExternalSolver>),
 }
 

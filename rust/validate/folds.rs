@@ -36,7 +36,7 @@ pub struct Fold {
 
 impl Fold {
     /// The loss of these scores on each batch.
-    pub(super) fn judge(
+    pub(super) fn evaluate(
         &self,
         loss: &dyn Loss,
         scored: &Scored,

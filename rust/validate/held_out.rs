@@ -4,7 +4,7 @@ use super::folds::{BatchLoss, Fold};
 use crate::loss::{Loss, Scored};
 
 /// Mean losses on held-out cases.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize)]
 pub struct Validation {
     /// Of the folds' models, which are made as the final one is.
     pub loss: f64,
@@ -26,7 +26,7 @@ impl HeldOut {
             folds
                 .iter()
                 .zip(models)
-                .flat_map(|(fold, (loss, scored))| fold.judge(loss, scored))
+                .flat_map(|(fold, (loss, scored))| fold.evaluate(loss, scored))
                 .collect(),
         )
     }

@@ -29,9 +29,9 @@ fn defaults() -> SmoothSettings {
 
 fn fit(table: &Table, log_odds: &[f64], smooth: SmoothSettings) -> Learned {
     let relations = Relations { at_most: true, at_least: true, equal: false, free: true };
+    let spaces = [Space::Rules { degree: 3, relations }];
+    let margin = Margin::Smooth(Box::new(smooth));
     let settings = Settings {
-        spaces: vec![Space::Rules { degree: 3, relations }],
-        margin: Margin::Smooth(Box::new(smooth)),
         search: Search::Guided,
         budget: 500,
         dynamic_budget: true,
@@ -42,9 +42,17 @@ fn fit(table: &Table, log_odds: &[f64], smooth: SmoothSettings) -> Learned {
         seed: 0,
     };
     let (classes, weights) = (draw_classes(log_odds, 0), vec![1.0; log_odds.len()]);
-    learn(table, &COLUMNS, two_classes(&classes, &weights), &settings, &Watch::new(None))
-        .unwrap()
-        .learned
+    learn(
+        table,
+        &COLUMNS,
+        two_classes(&classes, &weights),
+        &spaces,
+        &margin,
+        &settings,
+        &Watch::new(None),
+    )
+    .unwrap()
+    .learned
 }
 
 /// A step of `size` in log-odds where the first column is at most 2.

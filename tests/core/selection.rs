@@ -2,7 +2,7 @@
 
 use prl_rs::kernels::cross;
 use prl_rs::runtime::rng;
-use prl_rs::selection::subsets::{Side, excessive_gap};
+use prl_rs::selection::subsets::{Choices, excessive_gap};
 use prl_rs::solver::capped;
 use rand::RngExt;
 
@@ -59,16 +59,16 @@ fn projections_equal_a_bisection() {
 
 #[test]
 fn draws_have_their_size_and_their_marginals() {
-    let (side, marginals) = (Side { n: 6, size: 3 }, [1.0, 0.0, 0.9, 0.25, 0.35, 0.5]);
+    let (choices, marginals) = (Choices { n: 6, size: 3 }, [1.0, 0.0, 0.9, 0.25, 0.35, 0.5]);
     let mut rng = rng::stream(0, 0);
-    let draws = Vec::from_iter((0..20_000).map(|_| side.draw(&marginals, &mut rng)));
+    let draws = Vec::from_iter((0..20_000).map(|_| choices.draw(&marginals, &mut rng)));
     assert!(draws.iter().all(|draw| draw.len() == 3 && draw[0] == 0 && draw[1] > 1));
-    assert_close(&side.marginals(draws.iter().map(|draw| (draw, 5e-5))), &marginals, 0.015);
+    assert_close(&choices.marginals(draws.iter().map(|draw| (draw, 5e-5))), &marginals, 0.015);
 }
 
 #[test]
 fn the_excessive_gap_closes_on_a_bilinear_game() {
-    let sides = [Side { n: 8, size: 2 }, Side { n: 10, size: 6 }];
+    let choices = [Choices { n: 8, size: 2 }, Choices { n: 10, size: 6 }];
     let payoffs = Vec::from_iter((0..8).map(|seed| integers(10, seed)));
     let gradient = |player: usize, [features, rows]: [&[f64]; 2]| -> Vec<f64> {
         let loss = |i: usize| payoffs.iter().zip(features).map(|(a, x)| a[i] * x).sum::<f64>();
@@ -78,11 +78,11 @@ fn the_excessive_gap_closes_on_a_bilinear_game() {
         }
     };
     let gap = |steps| {
-        let [x, z] = excessive_gap(sides, steps, |player, at| Ok(gradient(player, at))).unwrap();
+        let [x, z] = excessive_gap(choices, steps, |player, at| Ok(gradient(player, at))).unwrap();
         let best = |player: usize| {
             let mut gains = gradient(player, [&x, &z]);
             gains.sort_by(|a, b| b.total_cmp(a));
-            gains[..sides[player].size].iter().sum::<f64>()
+            gains[..choices[player].size].iter().sum::<f64>()
         };
         best(0) + best(1)
     };

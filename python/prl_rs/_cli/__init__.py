@@ -11,8 +11,9 @@ from typing import Any
 from tqdm import tqdm
 
 from prl_rs._cli import arguments
+from prl_rs._options import SPELLINGS
 
-#: The library's messages speak of its parameters.
+#: What the library's messages say here, in place of its parameters.
 _FLAGS = {
     "use PRLRegressor": "pass --task regression",
     "list it in categorical_features": "pass it as --categorical",
@@ -37,6 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     args = arguments.parser().parse_args(argv)
+    spellings = SPELLINGS.set(_FLAGS)
     try:
         with warnings.catch_warnings():
             # `fit` fits twice, and would say everything twice.
@@ -57,11 +59,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ImportError, OSError, RuntimeError, TypeError, ValueError) as error:
         _say("error", error)
         return 1
+    finally:
+        SPELLINGS.reset(spellings)
     return 0
 
 
 def _say(kind: str, message: Any) -> None:
     text = " ".join(str(message).split())
-    for in_python, as_flag in _FLAGS.items():
-        text = text.replace(in_python, as_flag)
     tqdm.write(f"prl-rs: {kind}: {text}", file=sys.stderr)

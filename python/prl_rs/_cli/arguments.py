@@ -6,11 +6,22 @@ from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any, NoReturn
 
-from prl_rs._cli import demo, export, fit, flag_values, predict, reading, review, select, settings
-from prl_rs._data.numbers import LOSSES
+from prl_rs._cli import (
+    demo,
+    export,
+    fit,
+    flag_values,
+    predict,
+    reading_flags,
+    review,
+    select,
+    settings,
+)
+from prl_rs._cli.flag_values import add_repeated
 from prl_rs._data.rows import WEIGHT_KINDS
 from prl_rs._export.dialects import DIALECTS
 from prl_rs._export.lowering import OUTPUTS
+from prl_rs._tasks.numbers import LOSSES
 
 _DATA = "CSV, TSV, a workbook, Parquet or svmlight; text may be gzipped; - is standard input"
 
@@ -51,11 +62,6 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
-def _add_repeated(group: Any, flag: str, metavar: str, about: str, **options: Any) -> None:
-    options = {"action": "append", "default": []} | options
-    group.add_argument(flag, metavar=metavar, help=f"{about}; may repeat", **options)
-
-
 def _add_fit(sub: argparse.ArgumentParser) -> None:
     _add_training_data(sub)
     sub.add_argument("--output", metavar="MODEL", help="where to save the model")
@@ -64,7 +70,9 @@ def _add_fit(sub: argparse.ArgumentParser) -> None:
     _add_validation(sub.add_argument_group("validation"))
     _add_knowledge(sub.add_argument_group("columns"))
     _add_settings(sub.add_argument_group("model"))
-    _add_reading(sub.add_argument_group("reading", "The model remembers these for predict."))
+    reading_flags.add_to(
+        sub.add_argument_group("reading", "The model remembers these for predict.")
+    )
 
 
 def _add_predict(sub: argparse.ArgumentParser) -> None:
@@ -77,31 +85,22 @@ def _add_predict(sub: argparse.ArgumentParser) -> None:
         metavar="N",
         type=int,
         nargs="?",
-        const=3,
-        default=0,
-        help="add the N rules that speak most for the prediction (3 if not given)",
-    )
-    sub.add_argument(
-        "--column-reasons",
-        metavar="N",
-        type=int,
-        nargs="?",
         const=4,
         default=0,
         help="add the N columns that did most to move each row --toward a class, or by default its "
         "prediction (4 if not given); with --cutoff, only for the rows that reach it",
     )
-    about = "measure --column-reasons against each rule at its best, not against the average row"
+    about = "measure --reasons against each rule at its best, not against the average row"
     sub.add_argument("--against-best", action="store_true", help=about)
     about = "add what each column that the model uses adds to the score"
     sub.add_argument("--contributions", action="store_true", help=about)
     sub.add_argument("--points", action="store_true", help="add the total of the scorecard")
     _add_decision(sub, "predict that class from this probability on; a regression gains `flagged`")
     _add_scale(sub.add_argument_group("points"))
-    _add_repeated(sub, "--keep", "COLUMN", "copy it to the output")
+    add_repeated(sub, "--keep", "COLUMN", "copy it to the output")
     sub.add_argument("--quiet", action="store_true", help="show no progress")
     _add_offset(sub.add_argument_group("offset", "By default, that of the fit."), is_fitted=True)
-    _add_reading(sub.add_argument_group("reading", "By default, as in the fit."))
+    reading_flags.add_to(sub.add_argument_group("reading", "By default, as in the fit."))
 
 
 def _add_decision(sub: argparse.ArgumentParser, about_cutoff: str) -> None:
@@ -126,7 +125,7 @@ def _add_scorecard(sub: argparse.ArgumentParser) -> None:
     query = sub.add_argument_group("SQL")
     query.add_argument("--sql", choices=tuple(DIALECTS), help="print a query instead")
     query.add_argument("--table", help="the table that the query reads (default data)")
-    _add_repeated(query, "--keep", "COLUMN", "pass it through")
+    add_repeated(query, "--keep", "COLUMN", "pass it through")
 
 
 def _add_report(sub: argparse.ArgumentParser) -> None:
@@ -138,14 +137,14 @@ def _add_report(sub: argparse.ArgumentParser) -> None:
     add("--output", metavar="FILE", help=f"default {review.USUAL_REPORT}, if that is new")
     add("--title", metavar="TEXT", default="Model report")
     _add_decision(sub, "flag a row from this probability, or a regression's prediction, on")
-    _add_repeated(sub, "--subgroup", "COLUMN", "give figures for each of its values")
+    add_repeated(sub, "--subgroup", "COLUMN", "give figures for each of its values")
     about = "repeat the fit on N resamples (100 if not given); DATA must be the training rows"
     add("--stability", metavar="N", type=int, nargs="?", const=100, default=0, help=about)
     add("--group", metavar="COLUMN", help="resample whole groups (default: those of the fit)")
     add("--jobs", dest="n_jobs", metavar="N", type=int, help="processes for the resamples")
     add("--quiet", action="store_true", help="show no progress")
     _add_offset(sub.add_argument_group("offset", "By default, that of the fit."), is_fitted=True)
-    _add_reading(sub.add_argument_group("reading", "By default, as in the fit."))
+    reading_flags.add_to(sub.add_argument_group("reading", "By default, as in the fit."))
 
 
 def _add_show(sub: argparse.ArgumentParser) -> None:
@@ -164,10 +163,10 @@ def _add_export(sub: argparse.ArgumentParser) -> None:
     query = sub.add_argument_group("SQL")
     query.add_argument("--dialect", choices=tuple(DIALECTS), help="default sqlite")
     query.add_argument("--table", help="the table that the query reads (default data)")
-    _add_repeated(query, "--schema", "NAME", "what holds the table, from the outside in")
+    add_repeated(query, "--schema", "NAME", "what holds the table, from the outside in")
     about = "prediction (the default), scores or probabilities; for points, see scorecard --sql"
-    _add_repeated(query, "--columns", "KIND", about, choices=OUTPUTS)
-    _add_repeated(query, "--keep", "COLUMN", "pass it through")
+    add_repeated(query, "--columns", "KIND", about, choices=OUTPUTS)
+    add_repeated(query, "--keep", "COLUMN", "pass it through")
 
 
 def _add_training_data(sub: argparse.ArgumentParser) -> None:
@@ -175,7 +174,7 @@ def _add_training_data(sub: argparse.ArgumentParser) -> None:
     sub.add_argument(
         "--target", metavar="COLUMN", help="the column to predict; svmlight needs none"
     )
-    _add_repeated(sub, "--drop", "COLUMN", "leave it out")
+    add_repeated(sub, "--drop", "COLUMN", "leave it out")
     sub.add_argument("--weight", metavar="COLUMN", help="the column of row weights")
 
 
@@ -192,12 +191,12 @@ def _add_selection(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("--seed", dest="random_state", metavar="N", type=int, default=0, help=about)
     sub.add_argument("--jobs", dest="n_jobs", metavar="N", type=int, help="threads (default all)")
     columns = sub.add_argument_group("columns")
-    _add_repeated(columns, "--require", "COLUMN", "always keep it")
+    add_repeated(columns, "--require", "COLUMN", "always keep it")
     about = "keep or drop these as one"
-    _add_repeated(columns, "--together", "A,B", about, type=flag_values.names)
-    _add_repeated(columns, "--categorical", "COLUMN", "read it as text")
+    add_repeated(columns, "--together", "A,B", about, type=flag_values.names)
+    add_repeated(columns, "--categorical", "COLUMN", "read it as text")
     _add_selection_game(sub.add_argument_group("game"))
-    _add_reading(sub.add_argument_group("reading"))
+    reading_flags.add_to(sub.add_argument_group("reading"))
 
 
 def _add_selection_game(group: Any) -> None:
@@ -227,7 +226,9 @@ def _add_task(group: Any) -> None:
         help="auto is regression with a flag of this group but --offset, or for a target of many "
         "different numbers with fractions; it asks where numbers could be either",
     )
-    group.add_argument("--loss", choices=LOSSES, help="of a regression (default squared_error)")
+    group.add_argument(
+        "--loss", choices=tuple(LOSSES), help="of a regression (default squared_error)"
+    )
     group.add_argument("--quantile", metavar="Q", type=float, help="that loss's (default 0.5)")
     group.add_argument("--power", metavar="P", type=float, help="the Tweedie loss's (default 1.5)")
     _add_offset(group, is_fitted=False)
@@ -267,15 +268,15 @@ def _add_validation(group: Any) -> None:
 
 
 def _add_knowledge(group: Any) -> None:
-    _add_repeated(group, "--categorical", "COLUMN", "read it as text")
+    add_repeated(group, "--categorical", "COLUMN", "read it as text")
     about = "categories, from the lowest"
-    _add_repeated(group, "--ordered", "COLUMN=A,B,C", about, type=flag_values.levels)
+    add_repeated(group, "--ordered", "COLUMN=A,B,C", about, type=flag_values.levels)
     about = "numbers that are codes, in one column or in all"
-    _add_repeated(group, "--special-values", "[COLUMN=]A,B", about, type=flag_values.special_values)
+    add_repeated(group, "--special-values", "[COLUMN=]A,B", about, type=flag_values.special_values)
     about = "how the prediction, or the later of two sorted classes, must go as the column rises"
-    _add_repeated(group, "--monotonic", "COLUMN=up|down", about, type=flag_values.direction)
+    add_repeated(group, "--monotonic", "COLUMN=up|down", about, type=flag_values.direction)
     about = "the columns that may share a rule"
-    _add_repeated(group, "--interactions", "none|pairwise|A,B", about, type=flag_values.names)
+    add_repeated(group, "--interactions", "none|pairwise|A,B", about, type=flag_values.names)
 
 
 def _add_settings(group: Any) -> None:
@@ -312,26 +313,3 @@ def _add_settings(group: Any) -> None:
     group.add_argument("--max-time", metavar="SECONDS", type=float, help="for each of the two fits")
     group.add_argument("--jobs", dest="n_jobs", metavar="N", type=int, help="threads (default all)")
     group.add_argument("--seed", dest="random_state", metavar="N", type=int, default=0)
-
-
-def _add_reading(group: Any) -> None:
-    """A flag that is not given is None, so that the one of a model's fit can take its place."""
-    add, character = group.add_argument, flag_values.character
-    add("--format", choices=tuple(reading.FORMATS), help="default: by the file's suffix")
-    add("--encoding", help="such as cp1252 or utf-16 (default UTF-8)")
-    add("--delimiter", metavar="CHAR", type=character, help="between fields; 'tab' is a tab")
-    add("--quote", metavar="CHAR", type=flag_values.quote, help='around fields: ", another or none')
-    add("--sheet", metavar="NAME", help="of a workbook (default: the first)")
-    add("--skip-rows", metavar="N", type=flag_values.count, help="lines above the header")
-    add("--no-header", action="store_true", default=None, help="name the columns x0, x1 and so on")
-    add("--decimal", choices=(".", ","), metavar="CHAR", help="the decimal mark")
-    add("--thousands", metavar="CHAR", type=character, help="between groups of digits")
-    about = "a sign beside numbers, such as %% or $, which is dropped"
-    _add_repeated(group, "--unit", "TEXT", about, type=flag_values.unit, default=None)
-    about = "such as %%d/%%m/%%Y"
-    _add_repeated(
-        group, "--date-format", "FORMAT", about, type=flag_values.date_format, default=None
-    )
-    about = "what stands for a missing value, in place of ?, NA, n/a, NaN and null"
-    _add_repeated(group, "--missing", "TEXT", about, default=None)
-    add("--ignore-case", action="store_true", default=None, help="take PARIS and Paris for one")

@@ -39,7 +39,7 @@ class Roles:
 
 
 @dataclass(frozen=True)
-class Training:
+class Dataset:
     X: Any
     y: Array
     weights: Floats
@@ -51,7 +51,7 @@ class Training:
 
 
 @dataclass(frozen=True)
-class Rows:
+class Chunk:
     """Some of the rows to score."""
 
     #: As the model's own `predict` takes them.
@@ -63,7 +63,7 @@ class Rows:
     kept: Sequence[Any] = ()
     share_read: float | None = None
 
-    def part(self, first: int, end: int) -> "Rows":
+    def part(self, first: int, end: int) -> "Chunk":
         if first == 0 and end >= self.matrix.shape[0]:
             return self
         rows = slice(first, end)

@@ -9,7 +9,7 @@ from sklearn.utils import Bunch
 
 from prl_rs._estimators.classifier import PRLClassifier
 from prl_rs._estimators.regressor import PRLRegressor
-from prl_rs._fit.jobs import threads
+from prl_rs._jobs import threads
 from prl_rs.datasets import load_tic_tac_toe
 from prl_rs.generators import Polynomial
 

@@ -5,15 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 from sklearn.base import clone
 
 from prl_rs import _checks
-from prl_rs._cli import holdout, offsets, replacing, scores, settings, training_data
-from prl_rs._cli.data import Training
+from prl_rs._cli import holdout, offsets, replacing, settings, training_data
+from prl_rs._cli.data import Dataset
 from prl_rs._cli.reading import DataFile
-from prl_rs._estimators.classifier import PRLClassifier
 from prl_rs._model.fitted import Fitted
-from prl_rs._model.quantity import Quantity
 from prl_rs._types import Array
 
 #: A target with up to so many different values can be classes, whatever they are.
@@ -37,12 +36,11 @@ def run(args: Namespace) -> None:
     estimator = settings.estimator(args, data, is_regression)
 
     held = holdout.rows(data, share, seed, has_classes=not is_regression)
-    report = []
-    if _can_be_judged(data, held, is_regression):
-        report = _judged(_fitted(estimator, data, ~held), data, held)
-    elif share:
-        report = ["Too few rows to hold some out, so there is no held-out score."]
+    trial = _fitted(estimator, data, ~held) if _can_be_judged(data, held, is_regression) else None
     estimator = _fitted(estimator, data, np.ones(len(held), dtype=bool))
+    report = ["Too few rows to hold some out, so there is no held-out score."] if share else []
+    if trial is not None:
+        report = holdout.report(trial, estimator, data, held)
     estimator._fitted = _remembering(estimator._fitted, file, args)
     if args.output:
         estimator.save(args.output)
@@ -50,7 +48,7 @@ def run(args: Namespace) -> None:
     print(*report, estimator.summary(), sep="\n")
 
 
-def _is_regression(args: Namespace, data: Training) -> bool:
+def _is_regression(args: Namespace, data: Dataset) -> bool:
     task = settings.task(args)
     if task == "regression":
         return True
@@ -77,7 +75,7 @@ def _is_regression(args: Namespace, data: Training) -> bool:
     return False
 
 
-def _can_be_judged(data: Training, held: Array, is_regression: bool) -> bool:
+def _can_be_judged(data: Dataset, held: Array, is_regression: bool) -> bool:
     counts = data.weights > 0
     n_answers = len(set(data.y[counts & ~held].tolist()))
     if is_regression:
@@ -85,7 +83,7 @@ def _can_be_judged(data: Training, held: Array, is_regression: bool) -> bool:
     return bool(n_answers > 1 and (counts & held).any())
 
 
-def _fitted(unfitted: Any, data: Training, used: Array) -> Any:
+def _fitted(unfitted: Any, data: Dataset, used: Array) -> Any:
     """Rows that are not `used` get no weight, so that errors count rows as the file does."""
     estimator, weights = clone(unfitted), data.weights * used
     is_validated = getattr(estimator, "margin", "smooth") == "smooth" and estimator.alpha == "auto"
@@ -94,26 +92,8 @@ def _fitted(unfitted: Any, data: Training, used: Array) -> Any:
     return estimator.fit(data.X, data.y, weights, groups=data.groups, offset=data.offset)
 
 
-def _judged(trial: Any, data: Training, held: Array) -> list[str]:
-    rows = f"{held.sum():,} rows"
-    if data.times is not None:
-        rows = f"the latest {rows}"
-    elif data.groups is not None:
-        rows += f" of {len(np.unique(data.groups[held])):,} other groups"
-    held = held & (data.weights > 0)
-    offset = None if data.offset is None else data.offset[held]
-    X = data.X.filter(held) if hasattr(data.X, "filter") else data.X[held]
-    part = scores.HeldOut(data.y[held], data.weights[held], trial._scores(X, offset), offset)
-    output = trial._model.output
-    if isinstance(trial, PRLClassifier):
-        return scores.of_classes(part, output.labels, hasattr(trial, "predict_proba"), rows)
-    assert isinstance(output, Quantity)
-    return scores.of_numbers(part, output, rows)
-
-
 def _remembering(fitted: Fitted, file: DataFile, args: Namespace) -> Fitted:
     """With what the other commands need to read another file as this one was read."""
-    schema = replace(fitted.model.schema, missing_marks=file.missing, reading=file.flags)
-    model = replace(fitted.model, schema=schema, offset=offsets.given(args))
-    profile = fitted.profile and replace(fitted.profile, group_column=args.group)
-    return replace(fitted, model=model, profile=profile)
+    model = structs.replace(fitted.model, offset=offsets.given(args))
+    profile = fitted.profile and structs.replace(fitted.profile, group_column=args.group)
+    return structs.replace(fitted, model=model, profile=profile, reading=file.flags)

@@ -2,6 +2,7 @@
 
 import csv
 from argparse import ArgumentTypeError
+from typing import Any
 from unicodedata import normalize
 
 _DIRECTIONS = {"up": 1, "+1": 1, "1": 1, "down": -1, "-1": -1}
@@ -88,3 +89,8 @@ def special_values(text: str) -> tuple[str | None, list[float]]:
         return column if is_split else None, [float(value) for value in listed.split(",")]
     except ValueError:
         raise ArgumentTypeError(f"must be like -9,-8 or months=-9,-8, got {text!r}") from None
+
+
+def add_repeated(group: Any, flag: str, metavar: str, about: str, **options: Any) -> None:
+    options = {"action": "append", "default": []} | options
+    group.add_argument(flag, metavar=metavar, help=f"{about}; may repeat", **options)

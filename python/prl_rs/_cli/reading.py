@@ -14,8 +14,7 @@ from typing import Any, BinaryIO
 
 from msgspec import structs
 
-from prl_rs._data.reading import Reading
-from prl_rs._data.schema import Schema
+from prl_rs._model.reading import Reading
 
 FORMATS = {
     "csv": (".csv",),
@@ -40,23 +39,23 @@ class DataFile:
     path: str
     format: str
     flags: Reading
-    missing: tuple[str, ...] | None
+    #: Those of the fit of the model that is to score it.
+    remembered: Reading | None = None
 
     @classmethod
-    def of(cls, args: Namespace) -> "DataFile":
+    def of(cls, args: Namespace, remembered: Reading | None = None) -> "DataFile":
         name = Path(args.data.lower())
         suffix = Path(name.stem).suffix if name.suffix in _DECOMPRESSORS else name.suffix
         by_suffix = next((name for name, own in FORMATS.items() if suffix in own), "csv")
         flags = Reading(**{flag: getattr(args, flag, None) for flag in Reading.__struct_fields__})
-        missing = tuple(args.missing) if args.missing else None
-        return cls(args.data, args.format or by_suffix, flags, missing)
+        return cls(args.data, args.format or by_suffix, flags, remembered)
 
     def __str__(self) -> str:
         return "standard input" if self.path == STANDARD_INPUT else self.path
 
     @property
     def missing_marks(self) -> tuple[str, ...]:
-        return self.missing or USUAL_MISSING_MARKS
+        return tuple(self.flags.missing or ()) or USUAL_MISSING_MARKS
 
     @property
     def size(self) -> int | None:
@@ -67,21 +66,20 @@ class DataFile:
     def with_flags(self, **flags: Any) -> "DataFile":
         return replace(self, flags=structs.replace(self.flags, **flags))
 
-    def readings_for(self, schema: Schema) -> list["DataFile"]:
+    def readings(self) -> list["DataFile"]:
         """This file with the flags of a model's fit, in the order in which to try them.
 
         A model that was fitted on a spreadsheet's export must still score a plain CSV file, so the
         layout of the fit applies only to a file that does not read without it.
         """
-        remembered = schema.reading
+        remembered = self.remembered or Reading()
         layout = ["encoding", "delimiter", "skip_rows", "no_header"]
         if remembered.thousands is None and self.flags.thousands is None:
             layout.append("decimal")
         plain = structs.replace(remembered, **dict.fromkeys(layout))
         tried = [remembered] if plain == remembered or self.size is None else [plain, remembered]
         given = {flag: x for flag, x in structs.asdict(self.flags).items() if x is not None}
-        missing = self.missing or schema.missing_marks
-        return [replace(self, flags=flags, missing=missing).with_flags(**given) for flags in tried]
+        return [replace(self, flags=flags).with_flags(**given) for flags in tried]
 
 
 @dataclass(frozen=True)

@@ -9,17 +9,16 @@ from scipy import sparse
 
 from prl_rs import _checks
 from prl_rs._cli import offsets, replacing, svmlight
-from prl_rs._cli.data import Roles, Training
+from prl_rs._cli.data import Dataset, Roles
 from prl_rs._cli.reading import DataFile
 from prl_rs._estimators.base import Estimator
 from prl_rs._estimators.loading import load
+from prl_rs._model.fitted import Fitted
 from prl_rs._model.model import Model
-from prl_rs._model.output import Ranks
-from prl_rs._model.quantity import Quantity
-from prl_rs._page.report import report as write_report
-from prl_rs._report import scorecard as scorecards
-from prl_rs._report.scorecard import Scorecard
-from prl_rs._stability.resampling import stability
+from prl_rs._review import scorecard as scorecards
+from prl_rs._review.report.page import report as write_report
+from prl_rs._review.scorecard import Scorecard
+from prl_rs._review.stability.resampling import stability
 from prl_rs._types import Array
 
 SCALE_FLAGS = ("base_points", "base_odds", "points_to_double")
@@ -40,13 +39,13 @@ def report(args: Namespace) -> None:
     replacing.check(output, replacing.REPORT, args.data, args.model)
     estimator = load(args.model)
     model = estimator._model
-    if isinstance(model.output, Ranks):
+    if model.task.predicts == "ranks":
         raise ValueError("--target holds no rankings; write a ranker's report with prl_rs.report")
     if args.group and not args.stability:
         raise ValueError("--group applies only with --stability; for figures, pass --subgroup")
     decision = {"toward": toward_of(model, args), "cutoff": args.cutoff}
-    data, others = _read(model, args, _group_of(estimator, args))
-    y = data.y if isinstance(model.output, Quantity) else _as_classes(data.y, model)
+    data, others = _read(estimator._checked(), args, _group_of(estimator, args))
+    y = data.y if model.task.predicts == "number" else _as_classes(data.y, model)
     offset = 0 if args.no_offset and model.offset else data.offset
     rows: dict[str, Any] = {"sample_weight": data.weights, "offset": offset, **decision}
     refits = None
@@ -83,9 +82,9 @@ def card_of(estimator: Estimator, args: Namespace) -> Scorecard:
 
 def toward_of(model: Model, args: Namespace) -> Any:
     """The class that `--toward` spells."""
-    if args.toward is None or isinstance(model.output, Quantity):
+    if args.toward is None or not model.task.competes:
         return args.toward
-    by_text = {str(label): label for label in model.output.labels}
+    by_text = {str(label): label for label in model.task.classes}
     return by_text[_checks.choice("--toward", args.toward, list(by_text))]
 
 
@@ -99,9 +98,10 @@ def _group_of(estimator: Estimator, args: Namespace) -> str | None:
     return profile.group_column
 
 
-def _read(model: Model, args: Namespace, group: str | None) -> tuple[Training, dict[str, Array]]:
-    file, offset = DataFile.of(args), offsets.to_score_with(model, args)
-    is_numeric = isinstance(model.output, Quantity)
+def _read(fitted: Fitted, args: Namespace, group: str | None) -> tuple[Dataset, dict[str, Array]]:
+    model = fitted.model
+    file, offset = DataFile.of(args, fitted.reading), offsets.to_score_with(model, args)
+    is_numeric = model.task.predicts == "number"
     roles = Roles(
         args.target, "numbers" if is_numeric else "labels", weight=args.weight, group=group
     )
@@ -116,10 +116,10 @@ def _read(model: Model, args: Namespace, group: str | None) -> tuple[Training, d
     # A file need not mention the last columns.
     n_columns = max(data.X.shape[1], len(model.schema.columns))
     X = sparse.csr_array((data.X.data, data.X.indices, data.X.indptr), (len(data.y), n_columns))
-    return Training(X, data.y, data.weights), {}
+    return Dataset(X, data.y, data.weights), {}
 
 
 def _as_classes(y: Array, model: Model) -> Array:
     """A text file spells a class, whatever type it had in the fit."""
-    by_text = {str(label): label for label in model.output.labels}
+    by_text = {str(label): label for label in model.task.classes}
     return np.fromiter((by_text.get(str(label), label) for label in y.tolist()), dtype=object)

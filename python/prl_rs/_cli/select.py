@@ -6,11 +6,12 @@ from argparse import Namespace
 import numpy as np
 
 from prl_rs._cli import training_data
-from prl_rs._cli.data import Roles, Training
+from prl_rs._cli.data import Dataset, Roles
 from prl_rs._cli.reading import DataFile
 from prl_rs._data.source import Source
-from prl_rs._model.wording import Heading, Table, printable
-from prl_rs._report import display
+from prl_rs._model.wording import printable
+from prl_rs._review import display
+from prl_rs._review.display import Heading, Table
 from prl_rs._selector.estimator import GameSelector
 from prl_rs._types import Array, Floats
 
@@ -99,7 +100,7 @@ def _verdict(selector: GameSelector) -> str:
     return f"Held-out {measure}: {score:.3f}.{warning}"
 
 
-def _hardest(selector: GameSelector, data: Training) -> Array:
+def _hardest(selector: GameSelector, data: Dataset) -> Array:
     """Many rows share the row player's cap; of those, the worst fitted come first."""
     assert selector._row_losses is not None  # the linear fit always leaves them
     kept = np.flatnonzero(selector.row_hardness_)

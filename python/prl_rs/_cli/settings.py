@@ -5,10 +5,10 @@ from typing import Any
 
 from prl_rs import _checks, generators
 from prl_rs._cli import offsets
-from prl_rs._cli.data import Roles, Training
-from prl_rs._data.numbers import Loss
+from prl_rs._cli.data import Dataset, Roles
 from prl_rs._estimators.classifier import PRLClassifier
 from prl_rs._estimators.regressor import PRLRegressor
+from prl_rs._tasks.numbers import Numbers
 
 GENERATORS = {
     "rules": generators.Rules,
@@ -61,7 +61,7 @@ def roles(args: Namespace) -> Roles:
     return found
 
 
-def estimator(args: Namespace, data: Training, is_regression: bool) -> Any:
+def estimator(args: Namespace, data: Dataset, is_regression: bool) -> Any:
     name = args.generator or ("ramps" if is_regression else "rules")
     generator = GENERATORS[name]()
     if args.degree is not None:
@@ -74,7 +74,7 @@ def estimator(args: Namespace, data: Training, is_regression: bool) -> Any:
         params["max_rules"] = args.max_rules or None
     if is_regression:
         params |= _given(args, ("quantile", "power"))
-        return PRLRegressor(generator, loss=_loss(args).name, **params)
+        return PRLRegressor(generator, loss=_loss(args).loss, **params)
     params |= _given(args, ("margin", "nu", "max_points"))
     params["class_weight"] = "balanced" if args.balanced else None
     return (PRLClassifier.paper if args.paper else PRLClassifier)(generator, **params)
@@ -85,7 +85,7 @@ def _given(args: Namespace, names: tuple[str, ...]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _loss(args: Namespace) -> Loss:
+def _loss(args: Namespace) -> Numbers:
     """A loss's own flag is enough to choose it."""
     implied = {"quantile": "quantile", "power": "tweedie", "exposure": "poisson"}
     name = args.loss or next((implied[flag] for flag in _given(args, (*implied,))), "squared_error")
@@ -93,8 +93,8 @@ def _loss(args: Namespace) -> Loss:
         if name != implied[flag]:
             raise ValueError(f"--{flag} applies only to --loss {implied[flag]}")
     chosen = PRLRegressor().get_params() | _given(args, ("quantile", "power"))
-    loss = Loss.of(name, chosen["quantile"], chosen["power"])
-    if args.exposure is not None and not loss.has_log_link:
+    loss = Numbers.of(name, chosen["quantile"], chosen["power"])
+    if args.exposure is not None and loss.link != "log":
         raise ValueError("--exposure needs --loss poisson, gamma or tweedie; else pass --offset")
     return loss
 
@@ -109,7 +109,7 @@ def _constrained(args: Namespace) -> dict[str, list[str]]:
     }
 
 
-def _about_columns(args: Namespace, data: Training) -> dict[str, Any]:
+def _about_columns(args: Namespace, data: Dataset) -> dict[str, Any]:
     if args.cv is not None:
         _checks.integer("--cv", args.cv, 2)
     names = getattr(data.X, "column_names", [])

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.datasets import load_svmlight_file
 
 from prl_rs._cli import reading
-from prl_rs._cli.data import Roles, Rows, Training
+from prl_rs._cli.data import Chunk, Dataset, Roles
 from prl_rs._cli.reading import DataFile
 from prl_rs._data.schema import Schema
 from prl_rs._data.source import MAX_COLUMNS
@@ -16,21 +16,21 @@ from prl_rs._data.source import MAX_COLUMNS
 NO_NAMES = "flags that name columns do not apply to svmlight files"
 
 
-def training(file: DataFile, roles: Roles) -> Training:
+def training(file: DataFile, roles: Roles) -> Dataset:
     if set(roles.named) - {roles.target}:
         raise ValueError(NO_NAMES)
     with reading.opened(file) as stream:
         X, y = _parsed(stream.content, file, n_features=None)
     are_whole = roles.target_kind != "numbers" and (y % 1 == 0).all()
-    return Training(X, y.astype(int) if are_whole else y, np.ones(len(y)), measured=y)
+    return Dataset(X, y.astype(int) if are_whole else y, np.ones(len(y)), measured=y)
 
 
-def rows(file: DataFile, schema: Schema) -> Iterator[Rows]:
+def rows(file: DataFile, schema: Schema) -> Iterator[Chunk]:
     with reading.opened(file) as stream:
         while lines := stream.content.readlines(reading.BLOCK_SIZE):
             X, _ = _parsed(io.BytesIO(b"".join(lines)), file, len(schema.columns))
             if X.shape[0]:
-                yield Rows(X, schema.encode(X), share_read=stream.share_read())
+                yield Chunk(X, schema.encode(X), share_read=stream.share_read())
 
 
 def _parsed(content: BinaryIO, file: DataFile, n_features: int | None) -> Any:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 import narwhals as nw
 import numpy as np
@@ -16,6 +16,7 @@ import numpy as np
 from prl_rs._data.containers import WIDE_INTEGERS
 from prl_rs._types import Array
 
+Kind = Literal["number", "date", "instant", "text", "boolean", "code", "label", "empty"]
 MICROSECONDS_A_DAY = 86_400_000_000
 #: What people write for a missing value, in lower case.
 MISSING_MARKS = frozenset({"", "?", "-", "--", ".", "na", "n/a", "#n/a", "nan", "null", "none"})
@@ -43,7 +44,7 @@ class Cells:
     `levels` are all the categories of an ordered one, from the lowest.
     """
 
-    kind: str
+    kind: Kind
     values: Any
     declared: bool = False
     levels: "Cells | None" = None

@@ -16,12 +16,12 @@ import narwhals as nw
 from prl_rs._data.containers import is_dask
 
 _Result = TypeVar("_Result")
-_Arguments = ParamSpec("_Arguments")
+_Parameters = ParamSpec("_Parameters")
 _ADVICE = "take both from one frame, after any merge, shuffle or persist"
 
 
 @dataclass(frozen=True)
-class Rows:
+class Arguments:
     """The arguments of a call: Dask's frames and series, or one partition of each."""
 
     X: Any
@@ -53,7 +53,7 @@ class Rows:
                     f"nothing shows that {name} has the rows of {first_name}; {_ADVICE}"
                 )
 
-    def lazily(self, function: Callable[["Rows"], Any], meta: Any) -> Any:
+    def lazily(self, function: Callable[["Arguments"], Any], meta: Any) -> Any:
         """A Dask collection of the `function` of each partition, in step with the frame."""
         mapped = self._mapped(function, meta)
         n_shuffles = _n_shuffles(mapped) if len(self.given()) > 1 else 0
@@ -63,7 +63,7 @@ class Rows:
             )
         return mapped
 
-    def gather(self, function: Callable[["Rows"], _Result]) -> list[_Result]:
+    def gather(self, function: Callable[["Arguments"], _Result]) -> list[_Result]:
         """The `function` of each partition that has rows, in the partitions' order."""
         pandas = nw.dependencies.get_pandas()
         mapped = self._mapped(partial(_boxed, function), pandas.Series(dtype=object))
@@ -73,12 +73,12 @@ class Rows:
         boxes = nw.dependencies.get_dask().compute(*mapped.to_delayed(optimize_graph=False))
         return [result for box in boxes for result in box]
 
-    def collected(self) -> "Rows":
+    def collected(self) -> "Arguments":
         """With pandas' frames and series in place of Dask's."""
         lazy = {name: value for name, value in self.given().items() if is_dask(value)}
         if not lazy:
             return self
-        spread = Rows(**{"X": None} | lazy)
+        spread = Arguments(**{"X": None} | lazy)
         spread.check()
         parts = spread.gather(replace)
         whole = joined(parts)
@@ -92,7 +92,7 @@ class Rows:
                 )
         return replace(self, **whole.given())
 
-    def _mapped(self, function: Callable[["Rows"], Any], meta: Any) -> Any:
+    def _mapped(self, function: Callable[["Arguments"], Any], meta: Any) -> Any:
         given = self.given()
         constants = replace(self, **dict.fromkeys(given))
         needs_keys = not _share_a_source(list(given.values()))
@@ -103,23 +103,23 @@ class Rows:
         )
 
 
-def collecting(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """`function`, which gets those of its arguments that `Rows` has in memory."""
-    signature, names = inspect.signature(function), {field.name for field in fields(Rows)}
+def collecting(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+    """`function`, which gets those of its arguments that `Arguments` has in memory."""
+    signature, names = inspect.signature(function), {field.name for field in fields(Arguments)}
 
     @wraps(function)
-    def with_rows(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+    def with_rows(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> _Result:
         if not any(map(is_dask, (*args, *kwargs.values()))):
             return function(*args, **kwargs)
         call = signature.bind(*args, **kwargs)
         given = {name: value for name, value in call.arguments.items() if name in names}
-        call.arguments.update(Rows(**{"X": None} | given).collected().given())
+        call.arguments.update(Arguments(**{"X": None} | given).collected().given())
         return function(*call.args, **call.kwargs)
 
     return with_rows
 
 
-def joined(parts: list[Rows]) -> Rows:
+def joined(parts: list[Arguments]) -> Arguments:
     """Partitions as one, with a new index."""
     if not parts:
         raise ValueError("X is empty: it has no rows")
@@ -158,8 +158,8 @@ def _can_pair(collection: Any, index: Any, held: Any) -> bool:
 
 
 def _on_partition(
-    function: Callable[[Rows], Any],
-    constants: Rows,
+    function: Callable[[Arguments], Any],
+    constants: Arguments,
     names: Sequence[str],
     needs_keys: bool,
     *parts: Any,
@@ -182,7 +182,7 @@ def _on_partition(
         raise ValueError(f"in the partition{where}: {error}") from error
 
 
-def _boxed(function: Callable[[Rows], Any], part: Rows) -> Any:
+def _boxed(function: Callable[[Arguments], Any], part: Arguments) -> Any:
     results = [function(part)] if len(next(iter(part.given().values()))) else []
     return nw.dependencies.get_pandas().Series(results, dtype=object)
 

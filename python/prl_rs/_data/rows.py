@@ -1,16 +1,14 @@
-"""What is known of the rows besides their answers: groups, offsets, and what weights mean."""
+"""What is known of the rows besides their targets: weights, groups and offsets."""
 
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 
-from prl_rs import _checks, _records
 from prl_rs._data import containers
 from prl_rs._data.cells import is_missing
-from prl_rs._data.numbers import Numbers
-from prl_rs._data.rankings import aligned, as_matrix
-from prl_rs._data.targets import Answers, as_labels, distinct
+from prl_rs._data.labels import as_labels, distinct
+from prl_rs._data.matrices import aligned, as_matrix
 from prl_rs._types import Array, Floats
 
 WEIGHT_KINDS = ("auto", "count", "relative")
@@ -18,26 +16,30 @@ WEIGHT_KINDS = ("auto", "count", "relative")
 _LARGEST_OFFSET = 1e100
 
 
-def facts(answers: Answers, weight_kind: Any, groups: Any, offset: Any) -> _records.RowFacts:
-    weights = answers.weights
-    offsets = (
-        None if offset is None else offsets_of(offset, len(weights), answers.classes, weights > 0)
-    )
-    if offsets is not None and isinstance(answers, Numbers):
-        answers.chosen_loss.check_offsets(offsets[:, 0], weights > 0)
-    kind: Any = _checks.choice("weight_kind", weight_kind, WEIGHT_KINDS)
-    return {
-        "n_labels": len(answers.classes),
-        "weights": weights,
-        "sample_weights": answers.sample_weights,
-        "weight_kind": kind,
-        "groups": None if groups is None else group_codes(groups, weights > 0),
-        "offsets": None if offsets is None else offsets.ravel(),
-    }
+def weights_of(sample_weight: Any, n_rows: int, name: str = "sample_weight") -> Floats:
+    weights = checked_weights(sample_weight, n_rows, name)
+    if sample_weight is not None and weights.max(initial=0) < 1e-200:
+        raise ValueError("all sample weights are zero; at least one weight must be positive")
+    return weights
 
 
-def group_codes(groups: Any, kept: Array) -> Array:
-    """Each label's place among those of the `kept` rows, so the order of rows has no say."""
+def checked_weights(sample_weight: Any, n_rows: int, name: str = "sample_weight") -> Floats:
+    """Of some of the rows, which may all have the weight 0."""
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = np.array(np.asarray(containers.as_array(sample_weight)), dtype=np.float64)
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
+    if weights.shape != (n_rows,):
+        raise ValueError(f"{name} has shape {weights.shape}, but there are {n_rows} rows")
+    if (bad := ~((weights >= 0) & (weights <= 1e200))).any():
+        row = np.argmax(bad)
+        raise ValueError(f"{name} must be from 0 to 1e200, but row {row} has {weights[row]}")
+    return weights
+
+
+def groups_of(groups: Any, kept: Array) -> tuple[Array, Array]:
+    """The groups of the `kept` rows in sorted order, and each row's place among them."""
     labels = as_labels(groups)
     if labels.shape not in (kept.shape, (len(kept), 1)):
         raise ValueError(f"groups has shape {labels.shape}, but there are {len(kept)} rows")
@@ -45,11 +47,16 @@ def group_codes(groups: Any, kept: Array) -> Array:
     missing = [is_missing(x) for x in labels] if labels.dtype == object else labels != labels
     if np.any(missing):
         raise ValueError(f"groups is missing in row {np.argmax(missing)}")
-    names, kept_codes = distinct(labels[kept])
+    codes = np.zeros(len(kept), dtype=np.uint32)
+    names, codes[kept] = distinct(labels[kept])
+    return names, codes
+
+
+def group_codes(groups: Any, kept: Array) -> Array:
+    """For validation, which holds out whole groups."""
+    names, codes = groups_of(groups, kept)
     if len(names) < 2:
         raise ValueError(f"groups has only one group, {names.tolist()[0]!r}; two are needed")
-    codes = np.zeros(len(kept), dtype=np.uint32)
-    codes[kept] = kept_codes
     return codes
 
 

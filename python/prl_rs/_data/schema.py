@@ -1,7 +1,7 @@
 """Turns a user's X into the numbers that Rust reads, in the same way at fit and at prediction."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
 from numbers import Integral
@@ -9,15 +9,16 @@ from typing import Any
 from unicodedata import normalize
 
 import numpy as np
+from msgspec.structs import replace
 from scipy import sparse
 
-from prl_rs import _records
 from prl_rs._data import records, special
-from prl_rs._data.cells import Cells, StrayCell, date_of, stray_cell, written_date
-from prl_rs._data.reading import Reading
+from prl_rs._data.cells import Cells, Kind, StrayCell, date_of, stray_cell, written_date
 from prl_rs._data.source import Source, stand_in_names
 from prl_rs._data.spelling import likeness, look_alikes
-from prl_rs._types import Array
+from prl_rs._options import option
+from prl_rs._record import Finite, Record
+from prl_rs._types import Array, Data
 from prl_rs._warnings import warn
 
 NUMERIC_KINDS = ("number", "date", "instant")
@@ -48,17 +49,16 @@ UNSEEN = -1.0
 BOOLEANS = (False, True)
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(Record, omit_defaults=True, dict=True, frozen=True):
     """A "code" is a number that stands for a category; other kinds are those of `Cells`."""
 
     name: str
-    kind: str
+    kind: Kind
     #: Those that have a code, which is their position here.
     categories: tuple[Any, ...] = ()
     #: All categories from the lowest, if they have an order.
     levels: tuple[Any, ...] = ()
-    special_values: tuple[float, ...] = ()
+    special_values: tuple[Finite, ...] = ()
     #: Where an encoded matrix says which special value each cell is.
     shadow: int | None = None
     #: Whether training had a look-alike of one of the `categories`. None if that is not known.
@@ -145,16 +145,12 @@ class Encoded:
     cells: dict[int, Array]
 
 
-@dataclass(frozen=True)
-class Schema:
+class Schema(Record, dict=True, frozen=True):
     """The columns of the training data. Those without labels are called x0, x1 and so on."""
 
     columns: tuple[Column, ...]
     #: Whether scikit-learn takes the labels for names, as it does not integers.
     named: bool
-    #: What stood for a missing value, if the command line was told so for a text file.
-    missing_marks: tuple[str, ...] | None = None
-    reading: Reading = field(default_factory=Reading)
 
     @property
     def names(self) -> list[str]:
@@ -325,7 +321,7 @@ class Schema:
         if not self._shadowed:
             return matrix
         if sparse.issparse(matrix):
-            raise ValueError("special_values needs a dense X, but this one is sparse")
+            raise ValueError(f"{option('special_values')} needs a dense X, but this one is sparse")
         n_rows, n_columns = matrix.shape
         wider = np.empty((n_rows, n_columns + len(self._shadowed)), matrix.dtype, order="F")
         wider[:, :n_columns] = matrix
@@ -362,18 +358,16 @@ class Schema:
         return matrix
 
 
-def as_table(matrix: Any) -> _records.Table:
+def as_table(matrix: Any) -> Data:
     """An encoded matrix in the form that the core takes."""
-    if sparse.issparse(matrix):
-        return {
-            "kind": "sparse",
-            "starts": matrix.indptr.astype(np.uint64),
-            "rows": matrix.indices.astype(np.uint32),
-            "values": matrix.data,
-            "n_rows": matrix.shape[0],
-        }
-    is_single = matrix.dtype == np.float32
-    return {"kind": "float32" if is_single else "float64", "values": np.asarray(matrix)}
+    if not sparse.issparse(matrix):
+        return {"values": np.asarray(matrix)}
+    return {
+        "starts": matrix.indptr.astype(np.uint64),
+        "rows": matrix.indices.astype(np.uint32),
+        "values": matrix.data,
+        "n_rows": matrix.shape[0],
+    }
 
 
 def sorted_labels(labels: Iterable[Any]) -> tuple[Any, ...]:
@@ -391,7 +385,7 @@ def position(column: Any, names: Sequence[str], parameter: str) -> int:
         return names.index(column)
     if isinstance(column, Integral) and 0 <= int(column) < len(names):
         return int(column)
-    raise ValueError(f"{parameter} names {column!r}, which is not a column of X")
+    raise ValueError(f"{option(parameter)} names {column!r}, which is not a column of X")
 
 
 def _is_default(categorical: Any) -> bool:
@@ -429,7 +423,9 @@ def _special_values(given: Any, schema: Schema) -> dict[int, tuple[float, ...]]:
         values = special.checked(listed, where=f" for {column.name!r}")
         if column.kind not in ("number", "empty"):
             held = "categories" if column.kind in CATEGORICAL_KINDS else "dates"
-            raise ValueError(f"special_values needs numbers, but {column.name!r} holds {held}")
+            raise ValueError(
+                f"{option('special_values')} needs numbers, but {column.name!r} holds {held}"
+            )
         if values and column.kind == "number":
             found[index] = values
     return found
@@ -444,18 +440,18 @@ def _learn_column(name: str, cells: Cells, listed: bool, kept: Array) -> Column:
         kind = _categorical_kind(cells.levels)
         return Column(name, kind, levels, levels, is_exact=_is_exact(kind)).with_twins_among(levels)
     labels, kind = cells.labels(), _categorical_kind(cells)
-    all_labels = labels
+    all_labels, listing = labels, option("list it in categorical_features")
     if not kept.all():
         labels = [label if keep else None for label, keep in zip(labels, kept, strict=True)]
     if not categorical and cells.kind != "boolean" and (stray := stray_cell(labels)):
         raise ValueError(
             f"column {name!r} is mostly numbers but is stored as text: row {stray.row} holds "
-            f"{stray.value!r}. Convert it to numbers, or list it in categorical_features"
+            f"{stray.value!r}. Convert it to numbers, or {listing}"
         )
     if not categorical and (date := written_date(labels)):
         raise ValueError(
-            f"column {name!r} holds dates as text, such as {date!r}. Convert it to dates, or list "
-            "it in categorical_features"
+            f"column {name!r} holds dates as text, such as {date!r}. Convert it to dates, or "
+            f"{listing}"
         )
     column = Column(name, kind, sorted_labels(labels), is_exact=_is_exact(kind))
     return column.with_twins_among(all_labels)
@@ -466,5 +462,7 @@ def _is_exact(kind: str) -> bool | None:
     return False if kind == "text" else None
 
 
-def _categorical_kind(cells: Cells) -> str:
-    return {"number": "code", "date": "label", "instant": "label"}.get(cells.kind, cells.kind)
+def _categorical_kind(cells: Cells) -> Kind:
+    if cells.kind in ("date", "instant"):
+        return "label"
+    return "code" if cells.kind == "number" else cells.kind

@@ -12,7 +12,7 @@ from sklearn.utils import check_array
 
 from prl_rs._data import containers, records
 from prl_rs._data.cells import Cells, from_array, from_series
-from prl_rs._data.partitions import Rows
+from prl_rs._data.partitions import Arguments
 from prl_rs._warnings import warn
 
 MAX_COLUMNS = 2**24
@@ -30,7 +30,7 @@ class Source:
         self._header: list[str] | None = None
         #: For scikit-learn, labels of which none is text, such as integers, are not names.
         self.names: list[str] | None = None
-        X = containers.readable(Rows(X).collected().X if containers.is_dask(X) else X)
+        X = containers.readable(Arguments(X).collected().X if containers.is_dask(X) else X)
         if nw.dependencies.is_polars_lazyframe(X):
             raise TypeError("X is a lazy frame; call its collect() first")
         if nw.dependencies.is_into_dataframe(X):

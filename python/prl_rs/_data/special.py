@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from prl_rs._data.cells import plain
+from prl_rs._options import option
 from prl_rs._types import Array
 
 #: In a shadow, the code of every ordinary number. No rule can name it.
@@ -29,7 +30,9 @@ def checked(values: Any, where: str) -> tuple[float, ...]:
             or not isinstance(value, Real)
             or not abs(float(value)) <= _LARGEST
         ):
-            raise ValueError(f"special_values must be finite numbers, got {value!r}{where}")
+            raise ValueError(
+                f"{option('special_values')} must be finite numbers, got {value!r}{where}"
+            )
     return tuple(sorted(set(map(float, listed))))
 
 

@@ -3,46 +3,78 @@
 import copy
 import os
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import KW_ONLY, fields
 from functools import partial
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
+from msgspec import structs
+from msgspec.structs import replace
 from sklearn.base import TransformerMixin
 from sklearn.exceptions import NotFittedError
 
 from prl_rs import _checks
+from prl_rs import _jobs as jobs
 from prl_rs._data import frames
 from prl_rs._data.containers import is_dask
-from prl_rs._data.partitions import Rows, collecting
+from prl_rs._data.partitions import Arguments, collecting
+from prl_rs._data.rows import weights_of
 from prl_rs._data.source import stand_in_names
-from prl_rs._data.targets import Answers, Targets, weights_of
 from prl_rs._estimators import lazy
 from prl_rs._estimators.exports import ExportMixin
-from prl_rs._fit import cluster, editing, jobs, training
-from prl_rs._io import file, state, versions
-from prl_rs._model import tally
-from prl_rs._model.fitted import Fitted
+from prl_rs._fit import cluster, editing, settings, training
+from prl_rs._fit.problem import Problem, TargetReader
+from prl_rs._io import file, state
+from prl_rs._model.fitted import Epoch, Fitted
 from prl_rs._model.model import Model
-from prl_rs._model.terms import Rule
-from prl_rs._parameters import Parameterised
-from prl_rs._report import contributions, reasons
-from prl_rs._report.explanation import Explanation
-from prl_rs._report.summary import OtherRows, Summary, summarise
-from prl_rs._types import Array, Floats
+from prl_rs._model.rule import Rule
+from prl_rs._model.target import Target
+from prl_rs._parameters import Parameterised, with_parameters
+from prl_rs._record import Record
+from prl_rs._review import contributions, reasons
+from prl_rs._review.explanation import Explanation
+from prl_rs._review.summary import OtherRows, Summary, summarise
+from prl_rs._types import Array, Data, Floats
 from prl_rs.generators import Rules
 from prl_rs.solvers import FictitiousPlay
 
 _Self = TypeVar("_Self", bound="Estimator")
 
 
-class Estimator(ExportMixin, TransformerMixin, Parameterised):
+@with_parameters
+class SharedParameters(Parameterised):
+    """Those of every estimator. `PRLClassifier` describes them."""
+
+    generator: Any = None
+    _: KW_ONLY
+    search: str = "guided"
+    alpha: float | str = "auto"
+    budget: int = 500
+    dynamic_budget: bool = True
+    bias: bool = True
+    max_epochs: int = 1000
+    tol: float | None = None
+    max_rules: int | str | None = "auto"
+    categorical_features: Any = "from_dtype"
+    special_values: Any = None
+    interaction_cst: Any = None
+    required_rules: Any = None
+    cv: Any = None
+    weight_kind: str = "auto"
+    max_time: float | None = None
+    n_jobs: int | None = None
+    random_state: Any = None
+    verbose: int = 0
+
+
+class Estimator(ExportMixin, TransformerMixin, SharedParameters):
+    """A subclass names its task and its target, and says how to read that."""
+
     #: Its name in a model file, which a subclass keeps.
     _NAME: ClassVar[str]
-    #: The kind of its model's `Output`.
-    _TASK: ClassVar[str]
+    _TASK: ClassVar[type[Record]]
+    _TARGET: ClassVar[type[Target]]
     _DEFAULT_GENERATOR: ClassVar[type] = Rules
-
     # Left unset, the groups that are routed to an outer splitter would be an error here.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": False}
 
@@ -63,14 +95,14 @@ class Estimator(ExportMixin, TransformerMixin, Parameterised):
         ndarray of shape (rows, rules)
             1 where a rule holds and 0 elsewhere, or the value of a ramp or a monomial.
         """
-        return self._values(X)
+        return self._model.values(self._model.encode(X), jobs.threads(self.n_jobs))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The text of each rule, with `input_features` as the names of unnamed columns."""
         if input_features is None and not self._model.schema.named:
             input_features = stand_in_names(self.n_features_in_)
-        rules = self._model.renamed(input_features).rules
-        return np.array([str(rule) for rule in rules], dtype=object)
+        terms = self._model.renamed(input_features).terms
+        return np.array([term.text for term in terms], dtype=object)
 
     @collecting
     def summary(
@@ -103,11 +135,9 @@ class Estimator(ExportMixin, TransformerMixin, Parameterised):
         """
         fitted, rows = self._checked(), None
         if X is not None:
-            values = self._values(X)
-            answers = None if y is None else self._answers(y, sample_weight, len(values))
-            weights = weights_of(sample_weight, len(values))
-            masses = weights / weights.sum() if answers is None else tally.masses_of(answers)
-            rows = OtherRows(values, masses, answers)
+            matrix, threads = fitted.model.encode(X), jobs.threads(self.n_jobs)
+            target = None if y is None else self._known_target(y, sample_weight, matrix.shape[0])
+            rows = OtherRows.of(fitted.model, matrix, target, sample_weight, threads)
         elif y is not None or sample_weight is not None:
             raise ValueError("y and sample_weight need their rows; pass X too")
         return summarise(
@@ -256,9 +286,9 @@ class Estimator(ExportMixin, TransformerMixin, Parameterised):
         >>> print(edited.rules_[0])
         dose > 5
         """
-        params, request = self.get_params(deep=False), editing.Request(drop, add, fix)
-        read = self._reader_for_edits(y, sample_weight)
-        fitted, hardness = editing.edited(self._checked(), params, X, read, offset, request)
+        fitted, request = self._checked(), editing.Request(drop, add, fix)
+        read = partial(self._target_for_edits, y, sample_weight)
+        fitted, hardness = editing.edited(fitted, self._settings(), X, read, offset, request)
         edited = copy.deepcopy(self)
         edited._fitted, edited.row_hardness_ = fitted, hardness
         return edited
@@ -277,13 +307,15 @@ class Estimator(ExportMixin, TransformerMixin, Parameterised):
             Its `value_`, `bounds_` and `history_` still describe the fit. If it lost a rule, its
             `validation_` is None.
         """
-        self._checked()
-        k = _checks.integer("k", k, 0)
+        fitted, k = self._checked(), _checks.integer("k", k, 0)
         shorter = copy.deepcopy(self)
-        shorter._replace_model(shorter._model.truncated(k))
-        if k < len(self._model.rules):
-            profile = shorter._fitted.profile and replace(shorter._fitted.profile, bands=None)
-            shorter._fitted = replace(shorter._fitted, validation=None, profile=profile)
+        if k < len(fitted.model.terms):
+            shorter._fitted = replace(
+                shorter._fitted,
+                model=fitted.model.with_terms(fitted.model.terms[:k]),
+                diagnostics=replace(fitted.diagnostics, validation=None),
+                profile=fitted.profile and replace(fitted.profile, bands=None),
+            )
         return shorter
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -295,18 +327,18 @@ class Estimator(ExportMixin, TransformerMixin, Parameterised):
             The file, which appears whole or not at all.
         """
         self._model.refuse_custom("a model file")
-        file.write(path, self._NAME, state.of_fit(self._checked()), self.get_params(deep=False))
+        file.write(path, self._NAME, state.as_data(self._checked()), self.get_params(deep=False))
 
     # The fitted attributes are views of one model that cannot change. Its own arrays refuse
     # writes, and the rest are made anew for each reader.
 
     @property
     def rules_(self) -> list[Rule]:
-        return list(self._model.rules)
+        return list(map(Rule, self._model.terms))
 
     @property
     def intercept_(self) -> Floats:
-        return self._model.intercept
+        return self._model.bias
 
     @property
     def feature_importances_(self) -> Floats:
@@ -324,78 +356,87 @@ class Estimator(ExportMixin, TransformerMixin, Parameterised):
 
     @property
     def value_(self) -> float:
-        return self._checked().value
+        return self._checked().diagnostics.value
 
     @property
     def bounds_(self) -> tuple[float, float]:
-        return self._checked().lower, self._checked().upper
+        return self._checked().diagnostics.lower, self._checked().diagnostics.upper
 
     @property
     def history_(self) -> Array:
-        return self._checked().history.copy()
+        fields = [
+            (field.name, np.float64 if field.type is float else np.int64)
+            for field in structs.fields(Epoch)
+        ]
+        return np.array(list(map(structs.astuple, self._checked().diagnostics.history)), fields)
 
     @property
     def stop_reason_(self) -> str:
-        return self._checked().stop_reason
+        return self._checked().diagnostics.stop_reason
 
     @property
     def alpha_(self) -> float | None:
-        return self._checked().alpha
+        return self._checked().diagnostics.alpha
 
     @property
     def validation_(self) -> dict[str, float] | None:
-        losses = self._checked().validation
-        return None if losses is None else asdict(losses)
+        losses = self._checked().diagnostics.validation
+        return None if losses is None else structs.asdict(losses)
 
     @property
     def edits_(self) -> list[dict[str, list[str]]]:
-        return [
-            {verb: list(map(str, rules)) for verb, rules in vars(edit).items()}
-            for edit in self._checked().edits
-        ]
+        return [edit.texts for edit in self._checked().edits]
 
-    def _train(
-        self: _Self, X: Any, read_targets: training.TargetReader, groups: Any, offset: Any
-    ) -> _Self:
-        params = self._params_for_training()
-        self._fitted, self.row_hardness_ = training.train(params, X, read_targets, groups, offset)
+    def _target(self, y: Any, sample_weight: Any, n_rows: int) -> Target:
+        """For a new fit."""
+        raise NotImplementedError
+
+    def _known_target(self, y: Any, sample_weight: Any, n_rows: int) -> Target:
+        """For the fitted model, coded as its own was."""
+        raise NotImplementedError
+
+    def _target_for_edits(self, y: Any, sample_weight: Any, n_rows: int) -> Target:
+        return self._known_target(y, sample_weight, n_rows)
+
+    def _train(self: _Self, rows: Arguments, read_target: TargetReader) -> _Self:
+        params = self._settings()
+        problem = Problem.of(params, rows.X, read_target, rows.groups, rows.offset)
+        self._fitted, self.row_hardness_ = training.fit(params, problem)
         return self
 
-    def _train_on(self: _Self, rows: Rows, reading: cluster.Reading) -> _Self:
+    def _train_anywhere(self: _Self, rows: Arguments) -> _Self:
         """On the workers if X and y are Dask's."""
         if not (is_dask(rows.X) and is_dask(rows.y)):
             rows = rows.collected()
-            return self._train(
-                rows.X, reading(rows.y, rows.sample_weight), rows.groups, rows.offset
-            )
-        has_classes = Targets.task == self._TASK
-        self._fitted = cluster.train(self._params_for_training(), rows, reading, has_classes)
+            return self._train(rows, partial(self._target, rows.y, rows.sample_weight))
+        self._fitted = cluster.train(self._settings(), rows, self._TARGET, self._target)
         self.__dict__.pop("row_hardness_", None)
         return self
 
-    def _params_for_training(self) -> dict[str, Any]:
-        params: dict[str, Any] = self.get_params(deep=False)
-        if params["generator"] is None:
-            params["generator"] = self._DEFAULT_GENERATOR()
-        return params
+    def _settings(self) -> Data:
+        """All parameters, also those that a subclass does not repeat."""
+        params = {field.name: getattr(self, field.name) for field in fields(self._Parameters)}
+        return (
+            params | {"generator": self._DEFAULT_GENERATOR()} if self.generator is None else params
+        )
 
     def _predicted(self, X: Any, offset: Any, of_scores: Callable[[Floats], Array]) -> Any:
         """An array, or for a Dask frame a lazy series or frame."""
         if not is_dask(X):
             return of_scores(self._scores(X, offset))
-        return lazy.predictions(self._model, Rows(X, offset=offset), of_scores)
+        return lazy.predictions(self._model, Arguments(X, offset=offset), of_scores)
 
-    def _beside_predictions(self, X: Any, y: Any, sample_weight: Any, offset: Any) -> Rows:
+    def _beside_predictions(self, X: Any, y: Any, sample_weight: Any, offset: Any) -> Arguments:
         """In memory, with the predictions in place of X."""
-        rows = Rows(X, y, sample_weight, offset=offset)
+        rows = Arguments(X, y, sample_weight, offset=offset)
         if is_dask(X) and is_dask(y):
             return lazy.beside_targets(self._model, rows)
         rows = rows.collected()
         offset = rows.offset
         if rows.sample_weight is not None and offset is not None:
             weights = weights_of(rows.sample_weight, self._model.schema.source(rows.X).n_rows)
-            offset = self._model.offsets_with(offset, weights)
-        return Rows(self.predict(rows.X, offset=offset), rows.y, rows.sample_weight)
+            offset = self._model.offsets(offset, len(weights), weights)
+        return Arguments(self.predict(rows.X, offset=offset), rows.y, rows.sample_weight)
 
     def _checked(self) -> Fitted:
         if not self.__sklearn_is_fitted__():
@@ -410,41 +451,26 @@ class Estimator(ExportMixin, TransformerMixin, Parameterised):
     def _class_weight(self) -> Any:
         return getattr(self, "class_weight", None)
 
-    def _replace_model(self, model: Model) -> None:
-        self._fitted = replace(self._checked(), model=model)
-
-    def _answers(self, y: Any, sample_weight: Any, n_rows: int) -> Answers:
-        """Targets by which the fitted model can be judged, coded as its own were."""
-        raise NotImplementedError
-
-    def _reader_for_edits(self, y: Any, sample_weight: Any) -> training.TargetReader:
-        return partial(self._answers, y, sample_weight)
-
-    def _values(self, X: Any) -> Floats:
-        model = self._model
-        return model.values(model.encode(X), jobs.threads(self.n_jobs))
-
     @collecting
     def _scores(self, X: Any, offset: Any) -> Floats:
         model = self._model
         scores = model.scores_of_one(X)
         if scores is None:
             scores = model.scores(model.encode(X), jobs.threads(self.n_jobs))
-        offsets = model.offsets(offset, len(scores))
-        return scores if offsets is None else scores + offsets
+        return model.with_offset(scores, offset)
 
     def __getstate__(self) -> dict[str, Any]:
         """The fit goes as the state of a model file, so that a pickle names no private class."""
-        fields = self._without_rows(vars(self))
+        stored = self._without_rows(vars(self))
         if self.__sklearn_is_fitted__():
-            fields["_fitted"] = versions.latest(), state.of_fit(self._fitted)
-        return fields
+            stored["_fitted"] = state.VERSION, state.as_data(self._fitted)
+        return stored
 
-    def __setstate__(self, fields: dict[str, Any]) -> None:
-        self.__dict__.update(self._default_parameters() | fields)
-        if "_fitted" in fields:
-            version, fit = fields["_fitted"]
-            versions.check(version, "this pickle")
+    def __setstate__(self, stored: Data) -> None:
+        self.__dict__.update(stored)
+        if "_fitted" in stored:
+            version, fit = stored["_fitted"]
+            state.check_version(version, "this pickle")
             self._fitted = state.to_fit(fit, version, self._TASK)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -465,8 +491,14 @@ class Estimator(ExportMixin, TransformerMixin, Parameterised):
         return {"text/plain": repr(self), "text/html": self.summary()._repr_html_()}
 
 
+@with_parameters
 class LabelEstimator(Estimator):
     """One whose labels compete, as they do in the paper's game."""
+
+    _: KW_ONLY
+    margin: str = "smooth"
+    solver: Any = "auto"
+    nu: float = 0.1
 
     @classmethod
     def paper(cls: type[_Self], generator: Any = None, **params: Any) -> _Self:
@@ -480,4 +512,9 @@ class LabelEstimator(Estimator):
 
     @property
     def classes_(self) -> Array:
-        return self._model.output.labels
+        return self._model.task.labels
+
+    def _settings(self) -> Data:
+        params = super()._settings()
+        settings.game(params)  # checked under any margin
+        return params

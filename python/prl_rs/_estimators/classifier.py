@@ -1,6 +1,6 @@
 """The estimator for classes."""
 
-from functools import partial
+from dataclasses import KW_ONLY, replace
 from typing import Any
 
 import numpy as np
@@ -9,16 +9,18 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.metaestimators import available_if
 
 from prl_rs._data import containers
-from prl_rs._data.partitions import Rows
-from prl_rs._data.targets import Targets, are_equal, checked_labels
+from prl_rs._data.labels import are_equal, checked_labels
+from prl_rs._data.partitions import Arguments
 from prl_rs._estimators.base import LabelEstimator
-from prl_rs._fit.training import TargetReader
-from prl_rs._report import scorecard
-from prl_rs._report.scorecard import Scorecard
-from prl_rs._types import Floats
+from prl_rs._options import option
+from prl_rs._parameters import with_parameters
+from prl_rs._review import scorecard
+from prl_rs._review.scorecard import Scorecard
+from prl_rs._tasks.classes import Classes, ClassTarget
 from prl_rs._warnings import warn
 
 
+@with_parameters
 class PRLClassifier(ClassifierMixin, LabelEstimator):
     """A short list of weighted rules that predicts a class.
 
@@ -138,62 +140,12 @@ class PRLClassifier(ClassifierMixin, LabelEstimator):
     """
 
     _NAME = "PRLClassifier"
-    _TASK = Targets.task
+    _TASK, _TARGET = Classes, ClassTarget
 
-    def __init__(
-        self,
-        generator: Any = None,
-        *,
-        margin: str = "smooth",
-        search: str = "guided",
-        solver: Any = "auto",
-        alpha: float | str = "auto",
-        nu: float = 0.1,
-        budget: int = 500,
-        dynamic_budget: bool = True,
-        bias: bool = True,
-        max_epochs: int = 1000,
-        tol: float | None = None,
-        max_rules: int | str | None = "auto",
-        categorical_features: Any = "from_dtype",
-        class_weight: Any = None,
-        monotonic_cst: Any = None,
-        special_values: Any = None,
-        interaction_cst: Any = None,
-        required_rules: Any = None,
-        max_points: int | None = None,
-        cv: Any = None,
-        weight_kind: str = "auto",
-        max_time: float | None = None,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-        verbose: int = 0,
-    ) -> None:
-        self.generator = generator
-        self.margin = margin
-        self.search = search
-        self.solver = solver
-        self.alpha = alpha
-        self.nu = nu
-        self.budget = budget
-        self.dynamic_budget = dynamic_budget
-        self.bias = bias
-        self.max_epochs = max_epochs
-        self.tol = tol
-        self.max_rules = max_rules
-        self.categorical_features = categorical_features
-        self.class_weight = class_weight
-        self.monotonic_cst = monotonic_cst
-        self.special_values = special_values
-        self.interaction_cst = interaction_cst
-        self.required_rules = required_rules
-        self.max_points = max_points
-        self.cv = cv
-        self.weight_kind = weight_kind
-        self.max_time = max_time
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    _: KW_ONLY
+    class_weight: Any = None
+    monotonic_cst: Any = None
+    max_points: int | None = None
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, offset: Any = None
@@ -220,7 +172,7 @@ class PRLClassifier(ClassifierMixin, LabelEstimator):
         self
             The fitted estimator.
         """
-        return self._train_on(Rows(X, y, sample_weight, groups, offset), self._reader)
+        return self._train_anywhere(Arguments(X, y, sample_weight, groups, offset))
 
     def decision_function(self, X: Any, *, offset: Any = None) -> Any:
         """The score of each class; for two classes, the second's less the first's.
@@ -237,7 +189,7 @@ class PRLClassifier(ClassifierMixin, LabelEstimator):
         ndarray
             Under the smooth margin, in log-odds. It is lazy if X is a Dask frame.
         """
-        return self._predicted(X, offset, self._model.output.decision_function)
+        return self._predicted(X, offset, self._model.task.decision_function)
 
     def predict(self, X: Any, *, offset: Any = None) -> Any:
         """The class with the highest score; of equals, the first.
@@ -254,7 +206,7 @@ class PRLClassifier(ClassifierMixin, LabelEstimator):
         ndarray
             A label for each row. It is lazy if X is a Dask frame.
         """
-        return self._predicted(X, offset, self._model.output.predict)
+        return self._predicted(X, offset, self._model.task.predict)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, *, offset: Any = None) -> float:
         """The share of the rows that are predicted right, for any labels that `fit` takes."""
@@ -302,29 +254,32 @@ class PRLClassifier(ClassifierMixin, LabelEstimator):
             points_to_double=points_to_double,
         )
 
-    def _reader(self, y: Any, sample_weight: Any) -> TargetReader:
-        def read(n_rows: int) -> Targets:
-            targets = Targets.read(y, sample_weight, self.class_weight, n_rows)
-            # Before the fit, which is slow with so many classes.
-            if targets.look_like_measurements():
-                message = (
-                    "y has so many different values that they look like measurements, and each is "
-                    "taken for a class of its own; use PRLRegressor, or put them into a few bands"
-                )
-                warn(message)
-            return targets
+    def _target(self, y: Any, sample_weight: Any, n_rows: int) -> ClassTarget:
+        target = ClassTarget.read(y, sample_weight, n_rows, self.class_weight, self.margin)
+        # Before the fit, which is slow with so many classes.
+        if target.look_like_measurements():
+            warn(
+                "y has so many different values that they look like measurements, and each is "
+                f"taken for a class of its own; {option('use PRLRegressor')}, or put them into a "
+                "few bands"
+            )
+        return target
 
-        return read
+    def _known_target(self, y: Any, sample_weight: Any, n_rows: int) -> ClassTarget:
+        return ClassTarget.of(self._model.task, y, sample_weight, n_rows)
 
-    def _reader_for_edits(self, y: Any, sample_weight: Any) -> TargetReader:
-        return partial(Targets.read, y, sample_weight, self.class_weight)
-
-    def _answers(self, y: Any, sample_weight: Any, n_rows: int) -> Targets:
-        return Targets.among(self.classes_, y, sample_weight, n_rows)
+    def _target_for_edits(self, y: Any, sample_weight: Any, n_rows: int) -> ClassTarget:
+        target = ClassTarget.read(y, sample_weight, n_rows, self.class_weight)
+        found, known = target.task.labels, self.classes_
+        if len(found) != len(known) or any(found != known):
+            raise ValueError(
+                f"y has the classes {found.tolist()}, but the model has {known.tolist()}"
+            )
+        return replace(target, task=self._model.task)
 
     def _has_probabilities(self) -> bool:
         if self.__sklearn_is_fitted__():
-            return self._model.output.has_probabilities
+            return self._model.task.has_probabilities
         return self.margin == "smooth"
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
@@ -343,10 +298,4 @@ class PRLClassifier(ClassifierMixin, LabelEstimator):
         ndarray of shape (rows, classes)
             In the order of `classes_`. It is lazy if X is a Dask frame.
         """
-        return self._predicted(X, offset, _softmax)
-
-
-def _softmax(scores: Floats) -> Floats:
-    """SciPy's spends longer on its arguments than one row takes to score."""
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+        return self._predicted(X, offset, self._model.task.probabilities)

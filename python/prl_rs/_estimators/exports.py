@@ -63,7 +63,7 @@ class ExportMixin:
         onnx.ModelProto
             Its outputs are "prediction" and, if the model has them, "probabilities".
         """
-        others = ["probabilities"] if lowering.has_probabilities(self._model) else []
+        others = ["probabilities"] if self._model.task.has_probabilities else []
         return onnx.graph(self._lowered(["prediction", *others], offset, exposure), self._model)
 
     def to_pmml(self, *, offset: Any = None, exposure: str | None = None) -> str:
@@ -82,7 +82,7 @@ class ExportMixin:
             Its target is `prediction`, and any probabilities are outputs.
         """
         # An evaluator makes the probabilities of the scores itself.
-        output = "scores" if lowering.has_probabilities(self._model) else "prediction"
+        output = "scores" if self._model.task.has_probabilities else "prediction"
         return pmml.document(self._lowered([output], offset, exposure), self._model)
 
     def _lowered(self, outputs: list[str], offset: Any, exposure: Any) -> Program:

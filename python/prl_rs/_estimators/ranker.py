@@ -1,16 +1,19 @@
 """The estimator for rankings of labels."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, replace
 from functools import partial
 from typing import Any
 
-from prl_rs._data.partitions import Rows, collecting
-from prl_rs._data.rankings import Rankings, aligned, as_matrix
+from prl_rs._data.matrices import aligned, as_matrix
+from prl_rs._data.partitions import Arguments, collecting
 from prl_rs._estimators.base import LabelEstimator
+from prl_rs._parameters import with_parameters
+from prl_rs._tasks.ranks import Preferences, Ranks
 from prl_rs._types import Array, Floats
 from prl_rs.metrics import _as_read_by, kendall_tau
 
 
+@with_parameters
 class PRLRanker(LabelEstimator):
     """Weighted rules that score every label, so that the scores rank the labels for each row.
 
@@ -40,58 +43,10 @@ class PRLRanker(LabelEstimator):
     """
 
     _NAME = "PRLRanker"
-    _TASK = Rankings.task
+    _TASK, _TARGET = Ranks, Preferences
 
-    def __init__(
-        self,
-        generator: Any = None,
-        *,
-        margin: str = "smooth",
-        search: str = "guided",
-        solver: Any = "auto",
-        alpha: float | str = "auto",
-        nu: float = 0.1,
-        budget: int = 500,
-        dynamic_budget: bool = True,
-        bias: bool = True,
-        max_epochs: int = 1000,
-        tol: float | None = None,
-        max_rules: int | str | None = "auto",
-        categorical_features: Any = "from_dtype",
-        unranked: str = "unknown",
-        special_values: Any = None,
-        interaction_cst: Any = None,
-        required_rules: Any = None,
-        cv: Any = None,
-        weight_kind: str = "auto",
-        max_time: float | None = None,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-        verbose: int = 0,
-    ) -> None:
-        self.generator = generator
-        self.margin = margin
-        self.search = search
-        self.solver = solver
-        self.alpha = alpha
-        self.nu = nu
-        self.budget = budget
-        self.dynamic_budget = dynamic_budget
-        self.bias = bias
-        self.max_epochs = max_epochs
-        self.tol = tol
-        self.max_rules = max_rules
-        self.categorical_features = categorical_features
-        self.unranked = unranked
-        self.special_values = special_values
-        self.interaction_cst = interaction_cst
-        self.required_rules = required_rules
-        self.cv = cv
-        self.weight_kind = weight_kind
-        self.max_time = max_time
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    _: KW_ONLY
+    unranked: str = "unknown"
 
     @collecting
     def fit(
@@ -118,8 +73,8 @@ class PRLRanker(LabelEstimator):
         self
             The fitted estimator.
         """
-        read = partial(Rankings.from_ranks, y, sample_weight, self.unranked)
-        return self._train(X, read, groups, offset)
+        read = partial(Preferences.from_ranks, y, sample_weight, self.unranked, self.margin)
+        return self._train(Arguments(X, groups=groups, offset=offset), read)
 
     def fit_preferences(
         self,
@@ -153,10 +108,10 @@ class PRLRanker(LabelEstimator):
         self
             The fitted estimator.
         """
-        read = partial(Rankings.from_triples, preferences, weights, labels)
+        read = partial(Preferences.from_triples, preferences, weights, labels, self.margin)
         # The triples name rows by position, so X must keep its order as it would beside y.
-        rows = Rows(X, y=preferences, groups=groups, offset=offset).collected()
-        return self._train(rows.X, read, rows.groups, rows.offset)
+        rows = Arguments(X, y=preferences, groups=groups, offset=offset).collected()
+        return self._train(rows, read)
 
     def decision_function(self, X: Any, *, offset: Any = None) -> Floats:
         """The score of each label. Under the smooth margin, a difference of two is a log-odds."""
@@ -164,7 +119,7 @@ class PRLRanker(LabelEstimator):
 
     def predict(self, X: Any, *, offset: Any = None) -> Array:
         """The position of each label, from 1. Of labels with equal scores, the first is better."""
-        return self._model.output.predict(self._scores(X, offset))
+        return self._model.task.predict(self._scores(X, offset))
 
     @collecting
     def score(self, X: Any, y: Any, sample_weight: Any = None, *, offset: Any = None) -> float:
@@ -172,14 +127,14 @@ class PRLRanker(LabelEstimator):
         predicted = self._beside_predictions(X, y, sample_weight, offset).X
         return kendall_tau(_as_read_by(self, y), predicted, sample_weight=sample_weight)
 
-    def _answers(self, y: Any, sample_weight: Any, n_rows: int) -> Rankings:
+    def _known_target(self, y: Any, sample_weight: Any, n_rows: int) -> Preferences:
         ranks, names = as_matrix(y, "the ranks")
         labels = [str(label) for label in self.classes_.tolist()]
         if ranks.shape[1] != len(labels):
             raise ValueError(f"the ranks have {ranks.shape[1]} columns for {len(labels)} labels")
         ranks = aligned(ranks, names, labels)
-        rankings = Rankings.from_ranks(ranks, sample_weight, self.unranked, n_rows)
-        return replace(rankings, classes=self.classes_)
+        preferences = Preferences.from_ranks(ranks, sample_weight, self.unranked, "smooth", n_rows)
+        return replace(preferences, task=self._model.task)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,7 +1,7 @@
 """The estimator for numbers."""
 
-from functools import partial
-from typing import Any
+from dataclasses import KW_ONLY
+from typing import Any, cast
 
 import numpy as np
 from sklearn.base import RegressorMixin
@@ -9,14 +9,14 @@ from sklearn.metrics import r2_score
 
 from prl_rs import _checks
 from prl_rs._data import containers
-from prl_rs._data.numbers import Loss, Numbers, checked_numbers
-from prl_rs._data.partitions import Rows
+from prl_rs._data.partitions import Arguments
 from prl_rs._estimators.base import Estimator
-from prl_rs._fit.training import TargetReader
-from prl_rs._model.quantity import Quantity
+from prl_rs._parameters import with_parameters
+from prl_rs._tasks.numbers import Numbers, NumberTarget, checked_numbers
 from prl_rs.generators import Ramps
 
 
+@with_parameters
 class PRLRegressor(RegressorMixin, Estimator):
     """A short list of weighted terms that predicts a number, such as a price, a cost or a count.
 
@@ -63,59 +63,14 @@ class PRLRegressor(RegressorMixin, Estimator):
     """
 
     _NAME = "PRLRegressor"
-    _TASK = Numbers.task
+    _TASK, _TARGET = Numbers, NumberTarget
     _DEFAULT_GENERATOR = Ramps
 
-    def __init__(
-        self,
-        generator: Any = None,
-        *,
-        loss: str = "squared_error",
-        quantile: float = 0.5,
-        power: float = 1.5,
-        search: str = "guided",
-        alpha: float | str = "auto",
-        budget: int = 500,
-        dynamic_budget: bool = True,
-        bias: bool = True,
-        max_epochs: int = 1000,
-        tol: float | None = None,
-        max_rules: int | str | None = "auto",
-        categorical_features: Any = "from_dtype",
-        monotonic_cst: Any = None,
-        special_values: Any = None,
-        interaction_cst: Any = None,
-        required_rules: Any = None,
-        cv: Any = None,
-        weight_kind: str = "auto",
-        max_time: float | None = None,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-        verbose: int = 0,
-    ) -> None:
-        self.generator = generator
-        self.loss = loss
-        self.quantile = quantile
-        self.power = power
-        self.search = search
-        self.alpha = alpha
-        self.budget = budget
-        self.dynamic_budget = dynamic_budget
-        self.bias = bias
-        self.max_epochs = max_epochs
-        self.tol = tol
-        self.max_rules = max_rules
-        self.categorical_features = categorical_features
-        self.monotonic_cst = monotonic_cst
-        self.special_values = special_values
-        self.interaction_cst = interaction_cst
-        self.required_rules = required_rules
-        self.cv = cv
-        self.weight_kind = weight_kind
-        self.max_time = max_time
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    _: KW_ONLY
+    loss: str = "squared_error"
+    quantile: float = 0.5
+    power: float = 1.5
+    monotonic_cst: Any = None
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, offset: Any = None
@@ -141,7 +96,7 @@ class PRLRegressor(RegressorMixin, Estimator):
         self
             The fitted estimator.
         """
-        return self._train_on(Rows(X, y, sample_weight, groups, offset), self._reader)
+        return self._train_anywhere(Arguments(X, y, sample_weight, groups, offset))
 
     def predict(self, X: Any, *, offset: Any = None) -> Any:
         """The number for each row.
@@ -158,7 +113,7 @@ class PRLRegressor(RegressorMixin, Estimator):
         ndarray
             In the units of y. It is lazy if X is a Dask frame.
         """
-        return self._predicted(X, offset, self._model.output.predict)
+        return self._predicted(X, offset, self._model.task.predict)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, *, offset: Any = None) -> float:
         """R², whatever the loss, as for scikit-learn's boosted trees."""
@@ -168,14 +123,13 @@ class PRLRegressor(RegressorMixin, Estimator):
         weights = containers.as_array(rows.sample_weight)
         return float(r2_score(observed, predicted, sample_weight=weights))
 
-    def _reader(self, y: Any, sample_weight: Any) -> TargetReader:
-        loss = Loss.of(self.loss, self.quantile, self.power)
-        return partial(Numbers.read, y, sample_weight, loss, _checks.flag("bias", self.bias))
+    def _target(self, y: Any, sample_weight: Any, n_rows: int) -> NumberTarget:
+        task = Numbers.of(self.loss, self.quantile, self.power)
+        return NumberTarget.read(task, y, sample_weight, _checks.flag("bias", self.bias), n_rows)
 
-    def _answers(self, y: Any, sample_weight: Any, n_rows: int) -> Numbers:
-        output = self._model.output
-        assert isinstance(output, Quantity)  # a regressor has no other
-        return Numbers.read(y, sample_weight, output.loss, _checks.flag("bias", self.bias), n_rows)
+    def _known_target(self, y: Any, sample_weight: Any, n_rows: int) -> NumberTarget:
+        task = cast(Numbers, self._model.task)
+        return NumberTarget.read(task, y, sample_weight, _checks.flag("bias", self.bias), n_rows)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

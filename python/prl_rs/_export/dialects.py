@@ -250,4 +250,4 @@ class _TSQL(Dialect):
 DIALECTS: dict[str, type[Dialect]] = {
     dialect.key: dialect
     for dialect in (_SQLite, _DuckDB, _Postgres, _Snowflake, _BigQuery, _Spark, _MySQL, _TSQL)
-} | {"postgresql": _Postgres}
+}

@@ -16,28 +16,18 @@ from prl_rs._model.expression import (
     Compare,
     Constant,
     Difference,
-    Exponential,
-    Greatest,
     IsKnown,
     Logarithm,
     Named,
-    Quotient,
     Score,
     Sum,
     Times,
     Value,
 )
 from prl_rs._model.model import Model, Offset
-from prl_rs._model.output import Classes
 from prl_rs._types import Floats
 
 OUTPUTS = ("prediction", "scores", "probabilities")
-#: Databases stop at a power of e that is too large or too small for a float.
-_LARGEST_EXPONENT = 700.0
-
-
-def has_probabilities(model: Model) -> bool:
-    return isinstance(model.output, Classes) and model.output.link == "logit"
 
 
 def names_of(parameter: str, value: Any) -> list[str]:
@@ -73,22 +63,21 @@ def lower(model: Model, outputs: Sequence[str], offset: Offset | None) -> Progra
         raise ValueError("points are a scorecard's; use model.scorecard().to_sql(...)")
     for output in outputs:
         _checks.choice("output", output, OUTPUTS)
-    if "probabilities" in outputs and not has_probabilities(model):
+    if "probabilities" in outputs and not model.task.has_probabilities:
         raise ValueError("only a classifier with the smooth margin has probabilities")
     steps, deciding = _scoring_steps(model, offset, needs_all="scores" in outputs)
     scores = [Score(named.name) for named in steps[0]]
 
-    results = {}
+    task, results = model.task, {}
     for output in dict.fromkeys(outputs):
         if output == "prediction":
-            results[output] = model.output.decision(deciding)
+            names, values = task.prediction_names, task.prediction_expressions(deciding)
         elif output == "scores":
-            results[output] = list(map(Named, model.output.score_names, scores))
+            names, values = task.score_names, list(scores)
         else:
-            more_steps, chances = _logistic(*deciding) if len(deciding) == 1 else _softmax(deciding)
-            steps += more_steps
-            names = (f"probability_{label}" for label in model.output.labels)
-            results[output] = list(map(Named, names, chances))
+            more_steps, values = task.probability_expressions(deciding)
+            names, steps = task.probability_names, steps + more_steps
+        results[output] = list(map(Named, names, values))
     if offset is not None:
         # The sum of the scores is missing if any of them is.
         if len(scores) > 1:
@@ -104,11 +93,11 @@ def _scoring_steps(
     """With the columns of `decision_function`. For two classes, that is half the work of both."""
     added = [] if offset is None else _offset_cells(offset, model)
     # A line for the intercept, each rule, and what one unit of each column of the offset adds.
-    lines = [model.intercept, model.weights]
+    lines = [model.bias, model.weights]
     if added:
-        lines.append(offsets_of(np.eye(len(added)), len(added), model.output.labels))
+        lines.append(offsets_of(np.eye(len(added)), len(added), model.task.labels))
     weights = np.vstack(lines)
-    deciding = model.output.decision_function(weights).reshape(len(weights), -1)
+    deciding = model.task.decision_function(weights).reshape(len(weights), -1)
     used = weights if needs_all else deciding
     names = ["score"] if used.shape[1] == 1 else [f"score_{k}" for k in range(used.shape[1])]
     steps = [
@@ -121,8 +110,8 @@ def _scoring_steps(
 
 def _offset_cells(offset: Offset, model: Model) -> list[Value]:
     cells = [Cell(Column(name, "number")) for name in offset.columns or ()]
-    if len(cells) not in offset_widths(model.output.labels):
-        n_labels = len(model.output.labels)
+    if len(cells) not in offset_widths(model.task.labels):
+        n_labels = len(model.task.labels)
         raise ValueError(f"offset must name one column for each of {n_labels} labels")
     if not offset.is_exposure:
         return list(cells)
@@ -135,38 +124,14 @@ def _offset_cells(offset: Offset, model: Model) -> list[Value]:
 def _score(model: Model, weights: Floats, added: Sequence[Value]) -> Value:
     intercept, *others = weights.tolist()
     terms = [
-        rule._feature.expression(model.schema, weight)
-        for rule, weight in zip(model.rules, others, strict=False)
+        feature.expression(model.schema, weight)
+        for feature, weight in zip(model.features, others, strict=False)
         if weight
     ]
-    for cell, factor in zip(added, others[len(model.rules) :], strict=True):
+    for cell, factor in zip(added, others[len(model.terms) :], strict=True):
         if factor:
             terms.append(cell if factor == 1 else Times((Constant(factor), cell)))
     return Sum((Constant(intercept), *terms))
-
-
-def _logistic(score: Score) -> tuple[list[list[Named]], list[Value]]:
-    def chance(against: Value) -> Value:
-        one = Constant(1.0)
-        branches = (
-            Branch(Compare(against, ">", Constant(_LARGEST_EXPONENT)), Constant(0.0)),
-            Branch(Compare(against, "<", Constant(-_LARGEST_EXPONENT)), one),
-        )
-        return Choice(branches, Quotient(one, Sum((one, Exponential(against)))))
-
-    return [], [chance(score), chance(Difference(Constant(0), score))]
-
-
-def _softmax(scores: Sequence[Score]) -> tuple[list[list[Named]], list[Value]]:
-    odds = []
-    for position, score in enumerate(scores):
-        behind = Difference(score, Score("highest"))
-        # Written so that a missing score leads to no division by 0.
-        is_nothing = Branch(Compare(behind, "<", Constant(-_LARGEST_EXPONENT)), Constant(0.0))
-        odds.append(Named(f"odds_{position}", Choice((is_nothing,), Exponential(behind))))
-    shares = [Score(named.name) for named in odds]
-    steps = [[Named("highest", Greatest(tuple(scores)))], odds, [Named("total", Sum((*shares,)))]]
-    return steps, [Quotient(share, Score("total")) for share in shares]
 
 
 def _where(test: IsKnown, results: Sequence[Named]) -> list[Named]:

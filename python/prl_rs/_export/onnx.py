@@ -13,7 +13,6 @@ from prl_rs._export import program as programs
 from prl_rs._export.program import Program
 from prl_rs._model import expression as tree
 from prl_rs._model.model import Model
-from prl_rs._model.output import Classes, Ranks
 
 _ML = "ai.onnx.ml"
 #: No newer than the graph needs, so that old runtimes load it.
@@ -80,10 +79,10 @@ def _is_text(column: Column) -> bool:
 
 def _meanings(model: Model) -> Any:
     """What each whole number stands for, if the prediction is one."""
-    labels = model.output.labels
-    if isinstance(model.output, Ranks):
+    labels = model.task.classes
+    if model.task.predicts == "ranks":
         return np.arange(len(labels) + 1, dtype=np.int64)
-    if not isinstance(model.output, Classes):
+    if model.task.predicts == "number":
         return None
     if labels.dtype == object and {type(label) for label in labels} in ({bool}, {int}, {float}):
         labels = np.array(labels.tolist())

@@ -13,7 +13,6 @@ from prl_rs._export import program as programs
 from prl_rs._export.program import Program
 from prl_rs._model import expression as tree
 from prl_rs._model.model import Model
-from prl_rs._model.output import Classes, Ranks
 
 _NAMESPACE = "http://www.dmg.org/PMML-4_4"
 _COMPARISONS = {"<": "lessThan", "<=": "lessOrEqual", ">": "greaterThan", ">=": "greaterOrEqual"}
@@ -48,10 +47,10 @@ def document(program: Program, model: Model) -> str:
     schema = SubElement(regression, "MiningSchema")
     schema.extend(Element("MiningField", name=name) for name in names)
 
-    if isinstance(model.output, Ranks):
+    if model.task.predicts == "ranks":
         _add_ranks(regression, program, printer, names)
-    elif isinstance(model.output, Classes):
-        labels = [plain(label) for label in model.output.labels]
+    elif model.task.predicts == "label":
+        labels = [plain(label) for label in model.task.classes]
         field = _field("DataField", target, _label_type(labels))
         field.extend(Element("Value", value=_text(label)) for label in labels)
         field.set("optype", "categorical")
@@ -60,9 +59,9 @@ def document(program: Program, model: Model) -> str:
     else:
         fields.append(_field("DataField", target, "double"))
         regression.append(_table(printer.stored(printer.value(program.all_results[0].value))))
-    if isinstance(model.output, Ranks):
+    if model.task.predicts == "ranks":
         # A model needs a target, though the ranks are outputs.
-        target = programs.free_name("first_rank", [*names, *model.output.prediction_names])
+        target = programs.free_name("first_rank", [*names, *model.task.prediction_names])
         fields.append(_field("DataField", target, "double"))
     SubElement(schema, "MiningField", name=target, usageType="target")
     return _written(root)

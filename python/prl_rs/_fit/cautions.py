@@ -5,10 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from prl_rs import _records
 from prl_rs._data.schema import Schema
 from prl_rs._data.source import Source
+from prl_rs._model.fitted import Fitted
 from prl_rs._model.model import Model
+from prl_rs._options import option
+from prl_rs._types import Data, Floats
 from prl_rs._warnings import warn
 
 #: A value below this share of a typical payoff is rounding noise.
@@ -17,7 +19,7 @@ _COLUMNS_SHOWN = 5
 _CHARACTERS_SHOWN = 40
 
 
-def about_columns(found: _records.Fit, schema: Schema, source: Source) -> None:
+def about_columns(found: Data, schema: Schema, source: Source) -> None:
     # A shadow is mostly a code that no rule names, by design.
     n_columns = len(schema.columns)
     if unusable := [column for column in found["unusable_columns"] if column < n_columns]:
@@ -27,8 +29,8 @@ def about_columns(found: _records.Fit, schema: Schema, source: Source) -> None:
         )
         warn(
             f"rules can make little or no use of {_listed(described, len(unusable))}: nearly every "
-            "cell is a category too rare to learn from. Convert numbers and dates that are stored "
-            "as text, and drop identifiers"
+            "cell is a category too rare to learn from. "
+            + option("Convert numbers and dates that are stored as text, and drop identifiers")
         )
     if unlisted := [column for column in found["unlisted_columns"] if column < n_columns]:
         names = (repr(schema.columns[column].name) for column in unlisted)
@@ -39,35 +41,32 @@ def about_columns(found: _records.Fit, schema: Schema, source: Source) -> None:
         )
 
 
-def about_ending(found: _records.Fit, n_rules: int, margin: str, unmet: str) -> None:
-    is_at_zero = margin != "smooth" and _has_value_zero(found)
-    if found["stop_reason"] == "max_time":
-        if is_at_zero or not n_rules:
-            lack = "a margin above 0, so the model may be of no use" if n_rules else "a rule"
+def about_ending(fitted: Fitted, spans: Floats) -> None:
+    """`spans` has the range of each term's values."""
+    task, ending = fitted.model.task, fitted.diagnostics
+    typical_payoff = float(np.median(spans)) ** 2 if spans.size else 1.0
+    is_at_zero = not task.has_loss and ending.lower <= _ZERO_VALUE * typical_payoff
+    if ending.stop_reason == "max_time":
+        if is_at_zero or not spans.size:
+            lack = "a margin above 0, so the model may be of no use" if spans.size else "a rule"
             message = f"max_time ended the fit before it had {lack}; allow more time"
             warn(message, ConvergenceWarning)
     elif is_at_zero:
-        remedy = 'margin="soft"' if margin == "hard" else "a larger nu"
         warn(
-            f"{unmet}: the {margin} margin ended at {found['lower']:.3g}, and at value 0 any model "
-            f'is as good as another. Use margin="smooth", {remedy}, or a richer generator',
+            f"{task.unmet}: the margin ended at {ending.lower:.3g}, and at value 0 any model is as "
+            'good as another. Use margin="smooth", margin="soft" with a larger nu, or a richer '
+            "generator",
             ConvergenceWarning,
         )
 
 
 def about_weights(model: Model) -> None:
     """Only a rule that the user gave can stay in a model without a weight."""
-    if idle := [repr(str(rule)) for rule in model.rules if not rule.weights.any()]:
+    if idle := [repr(term.text) for term in model.terms if not any(term.weights)]:
         warn(
             f"the weight of {', '.join(idle)} is 0: beside the other rules, the rows give it no "
             "weight that the constraints allow"
         )
-
-
-def _has_value_zero(found: _records.Fit) -> bool:
-    spans = [rule["span"] for rule in found["rules"]]
-    typical_payoff = float(np.median(spans)) ** 2 if spans else 1.0
-    return found["lower"] <= _ZERO_VALUE * typical_payoff
 
 
 def _telling_cell(source: Source, schema: Schema, column: int) -> str:

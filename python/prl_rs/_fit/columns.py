@@ -5,19 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from prl_rs import _records
 from prl_rs._data.schema import BOOLEANS, NUMERIC_KINDS, Column, Schema, position
+from prl_rs._options import option
+from prl_rs._types import Data
 
 _MOST_COLUMNS_IN_A_RULE = {"no_interactions": 1, "pairwise": 2}
 
 
 def for_core(
-    schema: Schema, directions: Sequence[int], spaces: Sequence[_records.Space], is_sparse: bool
-) -> list[_records.Column]:
+    schema: Schema, directions: Sequence[int], spaces: Sequence[Data], is_sparse: bool
+) -> list[Data | str]:
     """One record for each column of an encoded matrix."""
     if is_sparse:
         # Its only categories are booleans, and as codes their zeros would have to be stored.
-        return [{"kind": "ordinal" if column.categories else "number"} for column in schema.columns]
+        return ["ordinal" if column.categories else "number" for column in schema.columns]
     has_factors = any(space["kind"] == "polynomial" for space in spaces)
     records = [
         _record(column, bool(directions and directions[index]), has_factors)
@@ -25,23 +26,23 @@ def for_core(
     ]
     for column in schema.columns:
         if column.special_values:
-            records.append({"kind": "categories", "count": len(column.special_values)})
+            records.append({"categories": len(column.special_values)})
     return records
 
 
-def _record(column: Column, is_constrained: bool, has_factors: bool) -> _records.Column:
+def _record(column: Column, is_constrained: bool, has_factors: bool) -> Data | str:
     if not column.categories:
-        return {"kind": "number"}
+        return "number"
     # Ranks have no distances, so monomials take indicators. A boolean's rank is its indicator.
     if is_constrained and has_factors and column.categories != BOOLEANS:
         if len(column.categories) > 1:
             raise ValueError(
-                f"Linear and Polynomial cannot keep monotonic_cst on the categories of "
+                f"Linear and Polynomial cannot keep {option('monotonic_cst')} on the categories of "
                 f"{column.name!r}; use Rules, or pass the column as numbers"
             )
     elif is_constrained or (column.levels and not has_factors):
-        return {"kind": "ordinal"}
-    return {"kind": "categories", "count": len(column.categories)}
+        return "ordinal"
+    return {"categories": len(column.categories)}
 
 
 def directions(constraints: Any, schema: Schema, n_classes: int) -> list[int]:
@@ -55,38 +56,41 @@ def directions(constraints: Any, schema: Schema, n_classes: int) -> list[int]:
     elif np.shape(constraints) == (n_columns,):
         listed = list(constraints)
     else:
-        raise ValueError(f"monotonic_cst must be a dict or have {n_columns} entries, one a column")
+        raise ValueError(
+            f"{option('monotonic_cst')} must be a dict or have {n_columns} entries, one a column"
+        )
     for column, direction in zip(schema.columns, listed, strict=True):
         if direction not in (-1, 0, 1):
             raise ValueError(
-                f"monotonic_cst must be -1, 0 or 1, got {direction!r} for {column.name!r}"
+                f"{option('monotonic_cst')} must be -1, 0 or 1, got {direction!r} "
+                f"for {column.name!r}"
             )
         has_order = column.kind in (*NUMERIC_KINDS, "boolean", "empty") or column.levels
         if direction and not has_order:
             raise ValueError(
-                f"monotonic_cst needs a column with an order, but {column.name!r} is categorical; "
-                "give it an ordered categorical dtype"
+                f"{option('monotonic_cst')} needs a column with an order, but "
+                f"{column.name!r} is categorical; " + option("give it an ordered categorical dtype")
             )
     if any(listed) and n_classes > 2:
-        raise ValueError(f"monotonic_cst needs two classes, but y has {n_classes}")
+        raise ValueError(f"{option('monotonic_cst')} needs two classes, but y has {n_classes}")
     n_shadows = len(schema.owners) - n_columns
     return [int(direction) for direction in listed] + [0] * n_shadows
 
 
-def interactions(constraints: Any, schema: Schema) -> _records.Interactions:
+def interactions(constraints: Any, schema: Schema) -> Data | str:
     if constraints is None:
-        return {"kind": "any"}
+        return "any"
     if isinstance(constraints, str) and constraints in _MOST_COLUMNS_IN_A_RULE:
-        return {"kind": "at_most", "count": _MOST_COLUMNS_IN_A_RULE[constraints]}
+        return {"at_most": _MOST_COLUMNS_IN_A_RULE[constraints]}
     if not _is_list(constraints) or not all(map(_is_list, constraints)):
         raise ValueError(
-            'interaction_cst must be "pairwise", "no_interactions" or a list of sets of columns, '
-            f"got {constraints!r}"
+            f'{option("interaction_cst")} must be "pairwise", "no_interactions" or a list of '
+            f"sets of columns, got {constraints!r}"
         )
     names = schema.names
     sets = [{position(column, names, "interaction_cst") for column in own} for own in constraints]
     unlisted = set(range(len(names))).difference(*sets)
-    return {"kind": "within", "sets": [sorted(own) for own in [*sets, unlisted] if own]}
+    return {"within": [sorted(own) for own in [*sets, unlisted] if own]}
 
 
 def _is_list(value: Any) -> bool:

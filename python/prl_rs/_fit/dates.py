@@ -1,10 +1,10 @@
 """Puts thresholds on dates at round times. The shortest decimal in days is seldom one."""
 
 import math
-from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
+from msgspec.structs import replace
 
 from prl_rs._data.cells import MICROSECONDS_A_DAY
 from prl_rs._model.conditions import End, Interval

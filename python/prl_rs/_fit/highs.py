@@ -10,7 +10,7 @@ from concurrent.futures import Future, wait
 import numpy as np
 from scipy.optimize import linprog
 
-from prl_rs._records import Answer, Question
+from prl_rs._types import Data
 
 _POLL_SECONDS = 0.05
 #: HiGHS gets a little longer than the caller, so that it is the caller's limit that ends a solve.
@@ -23,12 +23,12 @@ _OUT_OF_TIME = 1
 _deadlines: dict[threading.Thread, float] = {}
 
 
-def start(method: str, question: Question) -> Callable[[], Answer | None]:
+def start(method: str, question: Data) -> Callable[[], Data | None]:
     """Start a solve, and return a function that waits briefly for its answer.
 
     HiGHS cannot be interrupted, so it runs on a thread that the caller can walk away from.
     """
-    future: Future[Answer | None] = Future()
+    future: Future[Data | None] = Future()
 
     def work() -> None:
         try:
@@ -38,7 +38,7 @@ def start(method: str, question: Question) -> Callable[[], Answer | None]:
         finally:
             del _deadlines[thread]
 
-    def poll() -> Answer | None:
+    def poll() -> Data | None:
         return future.result() if wait([future], timeout=_POLL_SECONDS).done else None
 
     thread = threading.Thread(target=work, daemon=True)
@@ -60,7 +60,7 @@ def _wait_for_abandoned_solves() -> None:
             thread.join(None if deadline <= end_of_grace else end_of_grace - time.monotonic())
 
 
-def _solve(method: str, question: Question) -> Answer | None:
+def _solve(method: str, question: Data) -> Data | None:
     """Minimise v subject to pᵀM ≤ v. The duals are the column strategy."""
     n_rows, seconds = question["n_rows"], question["seconds"]
     columns = question["by_column"].reshape(-1, n_rows)

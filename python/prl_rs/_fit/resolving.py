@@ -12,7 +12,8 @@ from prl_rs._data.cells import from_objects
 from prl_rs._data.schema import NUMERIC_KINDS, Column, Schema, position
 from prl_rs._model.conditions import Among, Condition, End, Interval, Missing, is_same_text
 from prl_rs._model.ramp import Ramp
-from prl_rs._model.terms import Feature, Product, Rule
+from prl_rs._model.rule import Rule
+from prl_rs._model.terms import Feature, Product
 from prl_rs._model.written import RAMP, Clause, WrittenRule
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -39,7 +40,7 @@ def feature_of(rule: Rule | WrittenRule, schema: Schema) -> Feature:
 
 def _fitted(rule: Rule, schema: Schema) -> Feature:
     """It knows its columns by position, so its text must come out the same here."""
-    feature = rule._feature
+    feature = rule._term.feature
     has_columns = max(rule.columns, default=0) < len(schema.columns)
     if not has_columns or not is_same_text(feature.text(schema), str(rule)):
         raise ValueError("it is from a model of other columns")

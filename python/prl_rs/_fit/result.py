@@ -1,28 +1,26 @@
 """Makes a model in the user's terms of what Rust found."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from itertools import groupby, islice
 
+import msgspec
 import numpy as np
+from msgspec.structs import replace
 from scipy import sparse
 
-from prl_rs import _records
 from prl_rs._data import anonymity
-from prl_rs._data.numbers import Numbers
 from prl_rs._data.schema import Column, Schema
 from prl_rs._fit import dates, required
-from prl_rs._fit.spaces import Training
-from prl_rs._model import output, quantity, tally
-from prl_rs._model.conditions import Among, Condition, End, Interval, Missing
+from prl_rs._fit.problem import Problem
+from prl_rs._fit.profiling import profile_of
+from prl_rs._model import statistics
+from prl_rs._model.conditions import Among, Condition, Interval, Missing
 from prl_rs._model.custom import CustomFeature
-from prl_rs._model.fitted import HISTORY, HISTORY_FIELDS, Fitted, Validation
+from prl_rs._model.fitted import Diagnostics, Fitted
 from prl_rs._model.model import Model, Offset
-from prl_rs._model.profile import Profile
-from prl_rs._model.ramp import Ramp
-from prl_rs._model.terms import Custom, Feature, Product, Rule, Wave, WaveTerm, is_indicator
-from prl_rs._types import Floats
+from prl_rs._model.terms import Custom, Feature, Product, Term, Wave, is_indicator
+from prl_rs._types import Data, Floats
 
 #: The binary digits that weights keep. The other five of a float are room for sums.
 _WEIGHT_BITS = 48
@@ -32,131 +30,82 @@ _NOISE = 1e-11
 _FINEST_EXPONENT = -1000
 
 
-def as_fitted(
-    found: _records.Fit,
-    training: Training,
-    margin: str,
-    offset: Offset | None,
-    given: Mapping[str, Feature],
-) -> Fitted:
-    """`given` has the user's own features by their `required.identity`. They stay as they are."""
-    if margin == "smooth":
-        found = _without_noise(found)
-    if isinstance(training.targets, Numbers):
-        found = training.targets.in_users_units(found)
-    if not np.isfinite([found["intercept"], *(rule["weights"] for rule in found["rules"])]).all():
+def as_fitted(found: Data, problem: Problem, given: Sequence[Feature]) -> tuple[Fitted, Floats]:
+    """With the range of each term's values. Features that were `given` stay as they are."""
+    target, record = problem.target, found["model"]
+    own = dict(zip(map(required.identity, required.for_core(given, problem)), given, strict=True))
+    features = [
+        own.get(required.identity(each)) or _feature(msgspec.convert(each, Feature), problem)
+        for each in record["features"]
+    ]
+    intercept = np.array(record["intercept"])
+    weights = np.array(record["weights"]).reshape(-1, len(intercept))
+    terms, spans = described(features, weights, problem)
+    if target.task.has_loss:
+        # The core's scores are of about size 1.
+        weights[np.abs(weights * spans[:, None]) < _NOISE] = 0.0
+        intercept[np.abs(intercept) < _NOISE] = 0.0
+    weights, intercept = target.in_users_units(weights, intercept)
+    if not np.isfinite([intercept, *weights]).all():
         raise ValueError("a weight of the model overflows; rescale X, y or the sample weights")
-    history = np.empty(len(found["history"]), dtype=HISTORY)
-    for field in HISTORY_FIELDS:
-        history[field] = [dict(epoch)[field] for epoch in found["history"]]
-    model = _model(found, training, margin, offset, given)
-    return Fitted(
-        model=model,
-        profile=profile_of(model, training),
-        value=found["value"],
-        lower=found["lower"],
-        upper=found["upper"],
-        stop_reason=found["stop_reason"],
-        alpha=found["alpha"],
-        shrinkage=found["shrinkage"],
-        history=history,
-        validation=None if found["validation"] is None else Validation(**found["validation"]),
+
+    terms = [
+        replace(term, weights=tuple(w)) for term, w in zip(terms, weights.tolist(), strict=True)
+    ]
+    offset = None if problem.offsets is None else Offset()
+    parts = tuple(terms), tuple(intercept.tolist()), offset, found["point_size"]
+    model = finished(Model(problem.schema, target.task, *parts), spans, problem)
+    model = model.with_terms([t for t in model.terms if any(t.weights) or t.feature in given])
+    if losses := found["diagnostics"]["validation"]:
+        losses.update({name: target.loss_unit * loss for name, loss in losses.items()})
+    diagnostics = msgspec.convert(found["diagnostics"], Diagnostics)
+    return Fitted(model, diagnostics, profile_of(model, problem)), spans
+
+
+def described(
+    features: Sequence[Feature], weights: Floats, problem: Problem
+) -> tuple[list[Term], Floats]:
+    labels = problem.target.for_core()
+    return statistics.terms_of(
+        features, weights, problem.schema, problem.X, labels, problem.threads
     )
 
 
-def _without_noise(found: _records.Fit) -> _records.Fit:
-    """With 0 for each weight that only rounding made. The core's scores are of about size 1."""
-
-    def cleared(weights: list[float], span: float) -> list[float]:
-        return [0.0 if abs(weight * span) < _NOISE else weight for weight in weights]
-
-    rules: list[_records.FoundRule] = [
-        {**rule, "weights": cleared(rule["weights"], rule["span"])} for rule in found["rules"]
-    ]
-    return {**found, "intercept": cleared(found["intercept"], 1.0), "rules": rules}
-
-
-def profile_of(model: Model, training: Training) -> Profile:
-    X, has_say = training.X, tally.masses_of(training.targets) > 0
-    # The other rows had no say in the fit, and may overflow.
-    if not has_say.all():
-        X = training.schema.rows_of(X, np.flatnonzero(has_say))
-    scores = model.with_schema(training.schema).scores(X, training.threads)
-    return Profile.of(model.output, scores, training.targets)
-
-
-def _model(
-    found: _records.Fit,
-    training: Training,
-    margin: str,
-    offset: Offset | None,
-    given: Mapping[str, Feature],
-) -> Model:
-    schema, targets = training.schema, training.targets
-    outputs: output.Output
-    if isinstance(targets, Numbers):
-        outputs = quantity.of(targets.chosen_loss, has_offset=offset is not None)
-    else:
-        outputs = output.of(targets.task, targets.classes, margin)
-    spans = {}
-    for record in found["rules"]:
-        own = given.get(required.identity(record["feature"]))
-        feature = own or _feature(record["feature"], training)
-        rule = Rule(
-            weights=np.array(record["weights"]),
-            support=record["support"],
-            precision=record["precision"] if record["target_mean"] is None else math.nan,
-            target_mean=record["target_mean"],
-            _feature=feature,
-            _mean=record["mean"],
-            _deviation=record["deviation"],
-            _text=feature.text(schema),
-        )
-        spans[rule] = record["span"]
-    intercept = np.array(found["intercept"])
-    bare = Model(schema, outputs, (), intercept, margin, offset, found["point_size"])
-    model = finished(bare, spans, training)
-    kept = [r for r in model.rules if r.weights.any() or r._feature in given.values()]
-    return model.with_rules(kept)
-
-
-def finished(model: Model, spans: Mapping[Rule, float], training: Training) -> Model:
-    """`model` with the rules of `spans`, which has the range of each one's values.
-
-    The strongest rule comes first: the one that can move a score the most.
-    """
-    outputs, size = model.output, model.point_size
-    schema = _with_missing_noted(training, [rule._feature for rule in spans])
-    added_whole = [rule.weights for rule in spans if is_indicator(rule._feature)]
-    grid = _grid([model.intercept, *added_whole]) if outputs.can_tie else None
+def finished(model: Model, spans: Floats, problem: Problem) -> Model:
+    """With exact sums, and with the term first that can move a score the most."""
+    task, size = model.task, model.point_size
+    model = model.with_schema(_with_missing_noted(problem, model.features)).reworded()
+    added_whole = [term.weights for term in model.terms if is_indicator(term.feature)]
+    # Where labels compete, the last bit of a score can change a prediction altogether.
+    grid = _grid([model.intercept, *added_whole]) if task.competes or size else None
     if size is not None:
         # With half a point on the grid, equal totals have equal scores.
         size = 2 * float(_snapped(np.array(size / 2), grid))
 
-    strengths: dict[Rule, float] = {}
-    for rule, span in spans.items():
-        weights = _snapped(rule.weights, grid) if is_indicator(rule._feature) else rule.weights
+    ranked = []
+    for term, weights, span in zip(model.terms, model.weights, spans, strict=True):
+        if is_indicator(term.feature):
+            weights = _snapped(weights, grid)
         if size is not None:
-            points = round(float(outputs.decision_function(weights)) / size)
-            weights = np.array([-points, points]) * (size / 2)
-        # Rounding keeps the last bits of a solve from ordering rules of equal strength.
-        rule = replace(rule, weights=weights, _text=rule._feature.text(schema))
-        strengths[rule] = float(f"{outputs.strength(weights) * span:.9e}")
-    rules = sorted(strengths, key=lambda rule: (-strengths[rule], str(rule)))
-    intercept = _snapped(model.intercept, grid)
-    model = replace(model, schema=schema, intercept=intercept, point_size=size).with_rules(rules)
+            weights = task.weights_for(round(float(task.decision_function(weights)) / size) * size)
+        # Rounding keeps the last bits of a solve from ordering terms of equal strength.
+        strength = float(f"{task.strength(weights) * span:.9e}")
+        ranked.append((strength, replace(term, weights=tuple(weights.tolist()))))
+    ranked.sort(key=lambda pair: (-pair[0], pair[1].text))
+    intercept = tuple(_snapped(model.bias, grid).tolist())
+    model = replace(model, intercept=intercept, point_size=size).with_terms([t for _, t in ranked])
     columns = tuple(map(_with_needed_levels, model.schema.columns))
     return model.with_schema(replace(model.schema, columns=columns))
 
 
-def _with_missing_noted(training: Training, features: Sequence[Feature]) -> Schema:
-    columns = list(training.schema.columns)
+def _with_missing_noted(problem: Problem, features: Sequence[Feature]) -> Schema:
+    columns = list(problem.schema.columns)
     tests = (test for own in features if isinstance(own, Product) for test in own.conditions)
     for at in {test.column for test in tests if isinstance(test, Among) and test.negated}:
-        cells = training.X[:, [at]]
+        cells = problem.X[:, [at]]
         if np.isnan(cells.data if sparse.issparse(cells) else cells).any():
             columns[at] = replace(columns[at], has_missing=True)
-    return replace(training.schema, columns=tuple(columns))
+    return replace(problem.schema, columns=tuple(columns))
 
 
 def _with_needed_levels(column: Column) -> Column:
@@ -168,48 +117,32 @@ def _with_needed_levels(column: Column) -> Column:
     return replace(column, levels=tuple(needed), has_all_levels=len(needed) == len(column.levels))
 
 
-def _feature(record: _records.FoundFeature, training: Training) -> Feature:
-    if record["kind"] == "custom":
+def _feature(coded: Feature, problem: Problem) -> Feature:
+    if isinstance(coded, Custom):
         # Its own list of columns is the user's to change.
-        source = record["source"]
+        source = coded.source
         return Custom(CustomFeature(source.name, source.function, tuple(source.columns)))
-    if record["kind"] == "wave":
-        return Wave(tuple(WaveTerm(**term) for term in record["terms"]), record["phase"])
-    parts = record["conditions"]
-    conditions = [_condition(part, training) for part in parts if part["kind"] != "ramp"]
-    ramps = tuple(_ramp(part, training) for part in parts if part["kind"] == "ramp")
-    factors = []
-    for position in record["factors"]:
-        if not training.schema.columns[position].categories:
-            factors.append(position)
-        else:
-            # The only categories that can be a factor are those of a boolean.
-            conditions.append(Among(position, (True,)))
-    return Product(tuple(dict.fromkeys(conditions)), tuple(factors), ramps)
+    if isinstance(coded, Wave):
+        return coded
+    columns = problem.schema.columns
+    conditions = [_condition(condition, problem) for condition in coded.conditions]
+    # The only categories that can be a factor are those of a boolean.
+    conditions += [Among(at, (True,)) for at in coded.factors if columns[at].categories]
+    factors = tuple(at for at in coded.factors if not columns[at].categories)
+    ramps = (r if columns[r.column].kind == "number" else dates.as_printed(r) for r in coded.ramps)
+    return Product(tuple(dict.fromkeys(conditions)), factors, tuple(ramps))
 
 
-def _ramp(record: _records.Ramp, training: Training) -> Ramp:
-    ramp = Ramp(record["column"], record["zero"], record["one"], record["or_missing"])
-    is_on_dates = training.schema.columns[ramp.column].kind in ("date", "instant")
-    return dates.as_printed(ramp) if is_on_dates else ramp
-
-
-def _condition(
-    record: _records.Interval | _records.Among | _records.Missing, training: Training
-) -> Condition:
-    position = training.schema.owner(record["column"])
-    column = training.schema.columns[position]
-    if record["kind"] == "missing":
-        return Missing(position, record["negated"])
-    if record["kind"] == "among":
-        labels = tuple(column.coded_labels[code] for code in record["codes"])
-        return Among(position, labels, record["negated"], record["or_missing"])
-    interval = Interval(position, _end(record["low"]), _end(record["high"]), record["or_missing"])
-    if column.categories:
-        return _as_levels(interval, column)
-    if column.kind not in ("date", "instant"):
-        return interval
-    return dates.rounded(interval, training.X[training.targets.weights > 0, position])
+def _condition(coded: Condition, problem: Problem) -> Condition:
+    position = problem.schema.owner(coded.column)
+    condition, column = replace(coded, column=position), problem.schema.columns[position]
+    if isinstance(condition, Among):
+        return replace(condition, labels=tuple(column.coded_labels[at] for at in condition.labels))
+    if isinstance(condition, Interval) and column.categories:
+        return _as_levels(condition, column)
+    if isinstance(condition, Interval) and column.kind in ("date", "instant"):
+        return dates.rounded(condition, problem.X[problem.target.weights > 0, position])
+    return condition
 
 
 def _as_levels(ranks: Interval, column: Column) -> Condition:
@@ -220,11 +153,7 @@ def _as_levels(ranks: Interval, column: Column) -> Condition:
     return Among(ranks.column, labels, or_missing=ranks.or_missing)
 
 
-def _end(record: _records.End | None) -> End | None:
-    return None if record is None else End(**record)
-
-
-def _grid(weights: Sequence[Floats]) -> float:
+def _grid(weights: Sequence[Sequence[float]]) -> float:
     """A power of two whose multiples add exactly, up to the largest sum of these weights.
 
     Scores made of such weights are the same in any order of addition, and so in SQL too.

@@ -2,16 +2,17 @@
 
 from typing import Any
 
-from prl_rs import _checks, _records
+from prl_rs import _checks
 from prl_rs._parameters import Parameterised
+from prl_rs._types import Data
 
 
 class Solver(Parameterised):
-    def _for_core(self) -> _records.Solver:
+    def _for_core(self) -> Data:
         raise NotImplementedError
 
 
-def for_core(solver: Any) -> _records.Solver:
+def for_core(solver: Any) -> Data:
     if _checks.is_auto(solver):
         return {"kind": "auto"}
     if not isinstance(solver, Solver):

@@ -1,32 +1,17 @@
 """What every generator is, and how an estimator's `generator` becomes feature spaces for Rust."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from prl_rs import _records
-from prl_rs._data.schema import Schema
-from prl_rs._data.targets import Answers
+from prl_rs._fit.problem import Problem
 from prl_rs._model import custom
 from prl_rs._parameters import Parameterised
-
-
-@dataclass(frozen=True)
-class Training:
-    """What a generator may need before the game starts."""
-
-    X: Any
-    schema: Schema
-    targets: Answers
-    directions: list[int]
-    interactions: _records.Interactions
-    seed: int
-    threads: int
+from prl_rs._types import Data
 
 
 class Generator(Parameterised):
-    def _for_core(self, training: Training) -> _records.Space:
+    def _for_core(self, problem: Problem) -> Data:
         raise NotImplementedError
 
 
@@ -34,7 +19,7 @@ def is_custom(generator: Any) -> bool:
     return callable(getattr(generator, "draw", None)) and not isinstance(generator, type)
 
 
-def for_core(generator: Any, training: Training) -> list[_records.Space]:
+def for_core(generator: Any, problem: Problem) -> list[Data]:
     listed = generator if isinstance(generator, list | tuple) else [generator]
     if not listed or not all(isinstance(each, Generator) or is_custom(each) for each in listed):
         raise ValueError(
@@ -42,22 +27,22 @@ def for_core(generator: Any, training: Training) -> list[_records.Space]:
             f"such, got {generator!r}"
         )
     return [
-        _custom_space(each, training) if is_custom(each) else each._for_core(training)
+        _custom_space(each, problem) if is_custom(each) else each._for_core(problem)
         for each in listed
     ]
 
 
-def _custom_space(generator: Any, training: Training) -> _records.ExternalSpace:
-    if any(training.directions):
+def _custom_space(generator: Any, problem: Problem) -> Data:
+    if any(problem.directions):
         raise ValueError("monotonic_cst cannot be kept by a generator written in Python")
-    if training.interactions["kind"] != "any":
+    if problem.settings["constraints"]["interactions"] != "any":
         raise ValueError("interaction_cst cannot be kept by a generator written in Python")
-    all_rows = custom.view(training.X, training.schema)
-    kept = training.targets.weights > 0
+    all_rows = custom.view(problem.X, problem.schema)
+    kept = problem.target.weights > 0
     kept_rows = all_rows if kept.all() else all_rows[kept]
-    names = training.schema.names
+    names = problem.schema.names
 
-    def draw(seed: int) -> _records.Computed:
+    def draw(seed: int) -> Data:
         feature = generator.draw(kept_rows, names, np.random.default_rng(seed))
         return custom.computed(feature, all_rows)
 

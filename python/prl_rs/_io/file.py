@@ -10,13 +10,15 @@ from typing import Any
 
 import msgspec
 
-from prl_rs._io import atomic, values, versions
+from prl_rs._io import atomic, state, values
+from prl_rs._types import Data
 
 FORMAT = "prl_rs model"
 MAX_BYTES = 1 << 28
 #: What using a file's values can raise if they are not what `write` wrote.
 _FAULTS = (
     ArithmeticError,
+    AttributeError,
     LookupError,
     RecursionError,
     TypeError,
@@ -29,18 +31,16 @@ class Content(msgspec.Struct, forbid_unknown_fields=True):
     version: int
     estimator: str
     params: dict[str, Any]
-    fit: versions.State
+    fit: Data
 
 
-def write(
-    path: str | os.PathLike[str], estimator: str, fit: versions.State, params: dict[str, Any]
-) -> None:
+def write(path: str | os.PathLike[str], estimator: str, fit: Data, params: dict[str, Any]) -> None:
     content = {
         "estimator": estimator,
         "params": values.tagged_parameters(params),
         "fit": values.tagged(fit),
     }
-    header = {"format": FORMAT, "version": versions.latest(), "sha256": checksum(content)}
+    header = {"format": FORMAT, "version": state.VERSION, "sha256": checksum(content)}
     data = (json.dumps(header | content, indent=1, allow_nan=False) + "\n").encode()
     if len(data) > MAX_BYTES:
         raise ValueError(
@@ -56,7 +56,7 @@ def read(path: str | os.PathLike[str]) -> Iterator[Content]:
     """What a file holds. A fault in the use of that is reported as the file's."""
     document = _parsed(Path(path))
     version = document.pop("version", None)
-    versions.check(version, path)
+    state.check_version(version, path)
     if document.pop("sha256", None) != checksum(document):
         raise ValueError(f"{path} was edited or damaged: its content does not match its checksum")
     try:

@@ -12,9 +12,9 @@ import numpy as np
 from prl_rs import generators, solvers
 from prl_rs._data.cells import plain
 from prl_rs._fit.spaces import is_custom
-from prl_rs._io import state, versions
+from prl_rs._io import state
 from prl_rs._model import written
-from prl_rs._model.terms import Rule
+from prl_rs._model.rule import Rule
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def _tagged_parameter(value: Any) -> Any:
     if isinstance(value, written.WrittenRule):
         return {"$written": tagged(value._state())}
     if isinstance(value, Rule):
-        return {"$rule": [versions.latest(), tagged(state.of_rule(value))]}
+        return {"$rule": [state.VERSION, tagged(state.as_data(value._term))]}
     if isinstance(value, Mapping):
         return {"$dict": [[tagged(key), _tagged_parameter(item)] for key, item in value.items()]}
     if isinstance(value, str) or not np.iterable(value):
@@ -118,7 +118,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "$dict": dict,
     "$part": _build_part,
     "$written": written.from_state,
-    "$rule": lambda pair: state.to_rule(pair[1], pair[0]),
+    "$rule": lambda pair: Rule(state.to_term(pair[1], pair[0])),
 }
 
 

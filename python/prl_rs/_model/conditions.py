@@ -1,25 +1,25 @@
 """Tests on one column, in the user's terms.
 
-Each class says once what it means: in words, as a record for Rust, and as an expression.
+Each class says once what it means: in words, and as an expression.
 """
 
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from prl_rs import _records
+from msgspec.structs import replace
+
 from prl_rs._data.schema import Column
 from prl_rs._model.expression import AllOf, AnyOf, IsIn, IsMissing, Operator, Test, Threshold
 from prl_rs._model.wording import label_text, printable, threshold_text
+from prl_rs._record import Count, Finite, Record, Tagged
 
 #: Without it, a reader would take a blank cell to differ from any category.
 NOT_MISSING = " (not missing)"
 
 
-@dataclass(frozen=True)
-class End:
+class End(Record, frozen=True):
     """A threshold, and whether it is inside the interval."""
 
-    value: float
+    value: Finite
     closed: bool
 
     @property
@@ -32,15 +32,11 @@ class End:
         """How the values inside compare with this as their upper end."""
         return "<=" if self.closed else "<"
 
-    def for_core(self) -> _records.End:
-        return {"value": self.value, "closed": self.closed}
 
-
-@dataclass(frozen=True)
-class Interval:
+class Interval(Tagged, frozen=True):
     """A number or a date lies between two ends, of which one may be absent."""
 
-    column: int
+    column: Count
     low: End | None = None
     high: End | None = None
     or_missing: bool = False
@@ -71,24 +67,14 @@ class Interval:
             tests.append(Threshold(column, self.high.below, self.high.value))
         return _test_or_missing(AllOf(tuple(tests)), column, self.or_missing)
 
-    def for_core(self, column: Column) -> _records.Interval:
-        return {
-            "kind": "interval",
-            "column": self.column,
-            "low": self.low.for_core() if self.low else None,
-            "high": self.high.for_core() if self.high else None,
-            "or_missing": self.or_missing,
-        }
 
-
-@dataclass(frozen=True)
-class Among:
+class Among(Tagged, frozen=True):
     """A category is one of `labels`, which is never empty; or if `negated`, it is any other.
 
     In a column of numbers, the labels are special values.
     """
 
-    column: int
+    column: Count
     labels: tuple[Any, ...]
     negated: bool = False
     or_missing: bool = False
@@ -128,22 +114,18 @@ class Among:
     def expression(self, column: Column) -> Test:
         return _test_or_missing(IsIn(column, self.labels, self.negated), column, self.or_missing)
 
-    def for_core(self, column: Column) -> _records.Among:
+    def coded(self, column: Column) -> "Among":
+        """As the core knows it, which is by the codes of an encoded matrix."""
         named = set(self.labels)
-        return {
-            "kind": "among",
-            "column": self.column if column.shadow is None else column.shadow,
-            "codes": [code for code, label in enumerate(column.coded_labels) if label in named],
-            "negated": self.negated,
-            "or_missing": self.or_missing,
-        }
+        codes = tuple(code for code, label in enumerate(column.coded_labels) if label in named)
+        position = self.column if column.shadow is None else column.shadow
+        return replace(self, column=position, labels=codes)
 
 
-@dataclass(frozen=True)
-class Missing:
+class Missing(Tagged, frozen=True):
     """A value of any kind is missing; or if `negated`, it is there."""
 
-    column: int
+    column: Count
     negated: bool = False
 
     def text(self, column: Column) -> str:
@@ -151,9 +133,6 @@ class Missing:
 
     def expression(self, column: Column) -> Test:
         return IsMissing(column, self.negated)
-
-    def for_core(self, column: Column) -> _records.Missing:
-        return {"kind": "missing", "column": self.column, "negated": self.negated}
 
 
 Condition: TypeAlias = Interval | Among | Missing

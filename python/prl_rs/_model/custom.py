@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from prl_rs import _records
 from prl_rs._data.schema import NUMERIC_KINDS, Schema
+from prl_rs._types import Data
 
 #: Squares and sums of larger values could overflow.
 _LARGEST = 1e100
@@ -27,6 +27,8 @@ class CustomFeature:
     columns : tuple of int
         The positions of the columns that it reads, for `feature_importances_`.
     """
+
+    __module__ = "prl_rs.generators"
 
     name: str
     function: Callable[[Any], Any]
@@ -47,7 +49,7 @@ def view(matrix: Any, schema: Schema) -> Any:
     return shown
 
 
-def computed(feature: Any, shown: Any) -> _records.Computed:
+def computed(feature: Any, shown: Any) -> Data:
     """The feature on each row of a `view`, checked."""
     if not isinstance(feature, CustomFeature) or not isinstance(feature.name, str):
         raise TypeError(f"draw must return a CustomFeature with a name, got {feature!r}")
@@ -63,4 +65,4 @@ def computed(feature: Any, shown: Any) -> _records.Computed:
     if (huge := np.abs(result) > _LARGEST).any():
         row = np.argmax(huge)
         raise ValueError(f"the feature {feature.name!r} is {result[row]} in row {row}")
-    return {"kind": "computed", "source": feature, "values": result}
+    return {"source": feature, "values": result}

@@ -4,6 +4,7 @@ A missing value makes arithmetic missing, and fails every test but `IsMissing`. 
 `Cell`, a column's special values are missing too; to `IsIn` and `IsMissing` they are values.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -192,3 +193,31 @@ class Named:
 def only_if(test: Test, value: Value) -> Choice:
     """`value` where `test` passes, and 0 elsewhere."""
     return Choice((Branch(test, value),), Constant(0))
+
+
+#: Values, after the steps that they need.
+Steps: TypeAlias = tuple[list[list[Named]], list[Value]]
+#: Databases stop at a power of e that is too large or too small for a float.
+_LARGEST_EXPONENT = 700.0
+
+
+def chance_against(log_odds: Value) -> Value:
+    """The probability of the opposite."""
+    one = Constant(1.0)
+    branches = (
+        Branch(Compare(log_odds, ">", Constant(_LARGEST_EXPONENT)), Constant(0.0)),
+        Branch(Compare(log_odds, "<", Constant(-_LARGEST_EXPONENT)), one),
+    )
+    return Choice(branches, Quotient(one, Sum((one, Exponential(log_odds)))))
+
+
+def softmax(scores: Sequence[Score]) -> Steps:
+    odds = []
+    for position, score in enumerate(scores):
+        behind = Difference(score, Score("highest"))
+        # Written so that a missing score leads to no division by 0.
+        is_nothing = Branch(Compare(behind, "<", Constant(-_LARGEST_EXPONENT)), Constant(0.0))
+        odds.append(Named(f"odds_{position}", Choice((is_nothing,), Exponential(behind))))
+    shares = [Score(named.name) for named in odds]
+    steps = [[Named("highest", Greatest(tuple(scores)))], odds, [Named("total", Sum((*shares,)))]]
+    return steps, [Quotient(share, Score("total")) for share in shares]

@@ -1,60 +1,65 @@
 """A model, with the record of how it was found."""
 
-from dataclasses import dataclass
+from typing import Annotated
 
-import numpy as np
+from msgspec import Meta
 
 from prl_rs._model.model import Model
 from prl_rs._model.profile import Profile
-from prl_rs._model.terms import Rule
-from prl_rs._types import Array
-
-HISTORY = np.dtype(
-    [
-        ("epoch", np.int64),
-        ("value", np.float64),
-        ("lower", np.float64),
-        ("upper", np.float64),
-        ("columns", np.int64),
-        ("columns_used", np.int64),
-        ("seconds", np.float64),
-    ]
-)
-HISTORY_FIELDS: tuple[str, ...] = HISTORY.names or ()
+from prl_rs._model.reading import Reading
+from prl_rs._model.terms import Term
+from prl_rs._record import Count, Finite, Record
 
 
-@dataclass(frozen=True)
-class Validation:
+class Epoch(Record, frozen=True):
+    epoch: Count
+    value: float
+    lower: float
+    upper: float
+    columns: Count
+    columns_used: Count
+    seconds: float
+
+
+class Validation(Record, frozen=True):
     """Mean losses on held-out rows, of the model and of one without rules."""
 
     loss: float
     null_loss: float
 
 
-@dataclass(frozen=True)
-class Edit:
-    """One call of `edit`. Dropped rules are as they were before it, and the others as after."""
-
-    dropped: tuple[Rule, ...]
-    added: tuple[Rule, ...]
-    #: With those that earlier edits fixed.
-    fixed: tuple[Rule, ...]
-
-
-@dataclass(frozen=True, eq=False)
-class Fitted:
-    """All that a fit leaves behind, but for what it says of single training rows."""
-
-    model: Model
+class Diagnostics(Record, frozen=True):
     value: float
     lower: float
     upper: float
     stop_reason: str
-    alpha: float | None
-    history: Array
+    alpha: Finite | None
+    #: The ridge with which an edit keeps the size of the weights. With None it pays `alpha`.
+    shrinkage: Annotated[float, Meta(ge=0)] | None
     validation: Validation | None
-    #: A file of format version 1 has none.
-    profile: Profile | None
-    #: The ridge with which an edit keeps the size of the weights. Version 1 has none either.
-    shrinkage: float | None
+    history: tuple[Epoch, ...]
+
+
+class Edit(Record, frozen=True):
+    """One call of `edit`. Dropped terms are as they were before it, and the others as after."""
+
+    dropped: tuple[Term, ...]
+    added: tuple[Term, ...]
+    #: With those that earlier edits fixed.
+    fixed: tuple[Term, ...]
+
+    @property
+    def texts(self) -> dict[str, list[str]]:
+        return {
+            verb: [term.text for term in getattr(self, verb)] for verb in self.__struct_fields__
+        }
+
+
+class Fitted(Record, omit_defaults=True, frozen=True):
+    """All that a fit leaves behind, but for what it says of single training rows."""
+
+    model: Model
+    diagnostics: Diagnostics
+    profile: Profile | None = None
     edits: tuple[Edit, ...] = ()
+    reading: Reading | None = None

@@ -1,26 +1,28 @@
-"""A model: the columns that it reads, its rules and intercept, and what it outputs."""
+"""A model: the columns that it reads, its terms and intercept, and its task."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from msgspec import Meta
+from msgspec.structs import replace
 
-from prl_rs import _core, _records
+from prl_rs import _core
+from prl_rs import _jobs as jobs
 from prl_rs._data.rows import offsets_of
 from prl_rs._data.schema import Schema, as_table
 from prl_rs._model import custom
 from prl_rs._model.conditions import Among
-from prl_rs._model.output import Output
 from prl_rs._model.single_row import SingleRow
-from prl_rs._model.terms import Custom, Feature, Product, Rule, is_indicator, ramps_of
-from prl_rs._types import Floats, read_only
+from prl_rs._model.task import Task
+from prl_rs._model.terms import Custom, Feature, Product, Term, is_indicator, ramps_of
+from prl_rs._record import Finite, Record
+from prl_rs._types import Data, Floats, read_only
 
 
-@dataclass(frozen=True)
-class Offset:
+class Offset(Record, frozen=True):
     """The model was fitted on top of other scores, which each prediction needs too."""
 
     #: Where a table holds them, if the command line was told so. The name of a series cannot say
@@ -30,83 +32,82 @@ class Offset:
     is_exposure: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class Model:
+class Model(Record, omit_defaults=True, dict=True, frozen=True):
     schema: Schema
-    output: Output
-    rules: tuple[Rule, ...]
-    intercept: Floats
-    margin: str
+    task: Task
+    terms: tuple[Term, ...]
+    intercept: tuple[Finite, ...]
     offset: Offset | None = None
-    #: If each weight is a whole number of points, the log-odds of one.
-    point_size: float | None = None
+    #: If each weight is a whole number of points, what one point adds to the score.
+    point_size: Annotated[float, Meta(gt=0, le=1e300)] | None = None
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "intercept", read_only(self.intercept))
-
-    def with_rules(self, rules: Sequence[Rule]) -> "Model":
+    def with_terms(self, terms: Sequence[Term]) -> "Model":
         """Its schema knows just the categories that these name."""
         named = defaultdict[int, list[Any]](list)
-        for rule in rules:
-            if isinstance(rule._feature, Product):
-                for condition in rule._feature.conditions:
+        for term in terms:
+            if isinstance(term.feature, Product):
+                for condition in term.feature.conditions:
                     if isinstance(condition, Among):
                         named[condition.column].extend(condition.labels)
-        return replace(self, schema=self.schema.with_categories(named), rules=tuple(rules))
-
-    def truncated(self, k: int) -> "Model":
-        return self.with_rules(self.rules[:k])
+        return replace(self, schema=self.schema.with_categories(named), terms=tuple(terms))
 
     def with_schema(self, schema: Schema) -> "Model":
         """The same model, reading matrices that `schema` encoded."""
         return replace(self, schema=schema)
 
     def renamed(self, names: Any) -> "Model":
-        if names is None:
-            return self
-        schema = self.schema.renamed(names)
-        rules = tuple(replace(rule, _text=rule._feature.text(schema)) for rule in self.rules)
-        return replace(self, schema=schema, rules=rules)
+        return self if names is None else self.with_schema(self.schema.renamed(names)).reworded()
+
+    def reworded(self) -> "Model":
+        terms = (replace(term, text=term.feature.text(self.schema)) for term in self.terms)
+        return replace(self, terms=tuple(terms))
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Shape (terms, scores)."""
+        return read_only([term.weights for term in self.terms]).reshape(-1, len(self.intercept))
+
+    @cached_property
+    def bias(self) -> Floats:
+        """The intercept as an array."""
+        return read_only(self.intercept)
 
     @property
-    def weights(self) -> Floats:
-        """Shape (rules, scores)."""
-        return np.array([rule.weights for rule in self.rules]).reshape(-1, len(self.intercept))
+    def features(self) -> list[Feature]:
+        return [term.feature for term in self.terms]
 
     @property
     def used_columns(self) -> list[int]:
-        return sorted({position for rule in self.rules for position in rule.columns})
+        return sorted({position for feature in self.features for position in feature.columns})
 
     @property
     def has_ramps(self) -> bool:
-        return any(ramps_of(rule._feature) for rule in self.rules)
+        return any(map(ramps_of, self.features))
 
     def encode(self, X: Any) -> Any:
         """X as a matrix, in which only the columns that rules read are sure to be filled."""
         # Code of the user's own sees all columns, whichever it names.
-        return self.schema.encode(X, None if self._custom_rules else self.used_columns)
+        return self.schema.encode(X, None if self._custom_terms else self.used_columns)
 
     def scores_of_one(self, X: Any) -> Floats | None:
         """As `scores`, if X is one row of plain values."""
-        scores = None if self._custom_rules else self._single_row.scores(X)
+        scores = None if self._custom_terms else self._single_row.scores(X)
         return None if scores is None else self._finite(scores)
 
     def scores(self, matrix: Any, threads: int) -> Floats:
         """Shape (rows, scores), for an encoded matrix."""
-        flat = _core.scores(as_table(matrix), self._for_core(matrix), _job(threads))
+        flat = _core.scores(as_table(matrix), self.for_core(matrix), jobs.silent(threads))
         return self._finite(flat.reshape(matrix.shape[0], len(self.intercept)))
 
-    def offsets(self, offset: Any, n_rows: int) -> Floats | None:
-        """The user's `offset` in the shape of the scores. It is due if the fit had one."""
+    def offsets(self, offset: Any, n_rows: int, weights: Floats | None = None) -> Floats | None:
+        """The user's `offset` in the shape of the scores. A row of weight 0 needs none."""
         self.check_offset(offset)
-        return None if offset is None else offsets_of(offset, n_rows, self.output.labels)
+        kept = None if weights is None else weights > 0
+        return None if offset is None else offsets_of(offset, n_rows, self.task.labels, kept)
 
-    def offsets_with(self, offset: Any, weights: Floats) -> Floats | None:
-        """The same for rows with these weights, of which one of 0 needs no offset."""
-        self.check_offset(offset)
-        if offset is None:
-            return None
-        return offsets_of(offset, len(weights), self.output.labels, weights > 0)
+    def with_offset(self, scores: Floats, offset: Any) -> Floats:
+        offsets = self.offsets(offset, len(scores))
+        return scores if offsets is None else scores + offsets
 
     def check_offset(self, offset: Any) -> None:
         if self.offset is not None and offset is None:
@@ -119,8 +120,8 @@ class Model:
 
     def values(self, matrix: Any, threads: int) -> Floats:
         """The value of each rule for each row of an encoded matrix."""
-        flat = _core.feature_values(as_table(matrix), self._for_core(matrix), _job(threads))
-        return self._finite(flat.reshape(matrix.shape[0], len(self.rules)))
+        flat = _core.feature_values(as_table(matrix), self.for_core(matrix), jobs.silent(threads))
+        return self._finite(flat.reshape(matrix.shape[0], len(self.terms)))
 
     def values_of(self, features: Sequence[Feature], matrix: Any, threads: int) -> Floats:
         """As `values`, for any features that name only categories which the schema knows."""
@@ -128,49 +129,38 @@ class Model:
 
     def importances(self) -> Floats:
         totals = np.zeros(len(self.schema.columns))
-        for rule in self.rules:
-            if columns := rule.columns:
-                variation = self.output.strength(rule.weights) * rule._deviation
-                totals[columns] += variation / len(columns)
+        for term, weights in zip(self.terms, self.weights, strict=True):
+            if columns := term.feature.columns:
+                totals[columns] += self.task.strength(weights) * term.deviation / len(columns)
         return totals / (totals.sum() or 1.0)
 
     def refuse_custom(self, where: str) -> None:
-        if self._custom_rules:
-            text = str(self._custom_rules[0])
+        if self._custom_terms:
+            text = self._custom_terms[0].text
             raise TypeError(f"{where} cannot hold the Python code of {text!r}; use pickle")
 
-    def _for_core(self, matrix: Any) -> _records.Model:
-        if self._custom_rules:
-            return self._record(custom.view(matrix, self.schema))
-        return self._record_for_any_rows
-
-    def _record(self, shown: Any) -> _records.Model:
-        terms: list[_records.Term] = [
-            {"feature": rule._feature.for_core(self.schema, shown), "weights": weights}
-            for rule, weights in zip(self.rules, self.weights.tolist(), strict=True)
-        ]
-        return {"terms": terms, "intercept": self.intercept.tolist()}
+    def for_core(self, matrix: Any) -> Data:
+        """For the rows of an encoded matrix, on which any custom features are computed."""
+        if self._custom_terms:
+            return core_model(self.features, self.schema, matrix, self.weights, self.intercept)
+        return self._for_any_rows
 
     @cached_property
-    def _record_for_any_rows(self) -> _records.Model:
+    def _for_any_rows(self) -> Data:
         """Kept, because building it takes longer than scoring a few rows."""
-        return self._record(shown=None)
+        return core_model(self.features, self.schema, None, self.weights, self.intercept)
 
     @cached_property
     def _single_row(self) -> SingleRow:
-        return SingleRow(self.schema, self.used_columns, self._record_for_any_rows)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Without what is cached, some of which lives in the core."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return SingleRow(self.schema, self.used_columns, self._for_any_rows)
 
     @cached_property
-    def _custom_rules(self) -> list[Rule]:
-        return [rule for rule in self.rules if isinstance(rule._feature, Custom)]
+    def _custom_terms(self) -> list[Term]:
+        return [term for term in self.terms if isinstance(term.feature, Custom)]
 
     @cached_property
     def _can_overflow(self) -> bool:
-        return not all(is_indicator(rule._feature) for rule in self.rules)
+        return not all(map(is_indicator, self.features))
 
     def _finite(self, result: Floats) -> Floats:
         if self._can_overflow and not np.isfinite(result).all():
@@ -182,19 +172,23 @@ class Model:
 def feature_values(
     features: Sequence[Feature], schema: Schema, matrix: Any, threads: int
 ) -> Floats:
-    terms: list[_records.Term] = [
-        {"feature": record, "weights": [1.0]} for record in records_of(features, schema, matrix)
-    ]
-    model: _records.Model = {"terms": terms, "intercept": [0.0]}
-    flat = _core.feature_values(as_table(matrix), model, _job(threads))
+    model = core_model(features, schema, matrix, np.ones((len(features), 1)))
+    flat = _core.feature_values(as_table(matrix), model, jobs.silent(threads))
     return flat.reshape(matrix.shape[0], len(features))
 
 
-def records_of(features: Sequence[Feature], schema: Schema, matrix: Any) -> list[_records.Feature]:
+def core_model(
+    features: Sequence[Feature],
+    schema: Schema,
+    matrix: Any,
+    weights: Floats,
+    intercept: Sequence[float] = (0.0,),
+) -> Data:
+    records = records_of(features, schema, matrix)
+    return {"features": records, "weights": weights.tolist(), "intercept": intercept}
+
+
+def records_of(features: Sequence[Feature], schema: Schema, matrix: Any) -> list[Data]:
     has_code = any(isinstance(feature, Custom) for feature in features)
     shown = custom.view(matrix, schema) if has_code else None
     return [feature.for_core(schema, shown) for feature in features]
-
-
-def _job(threads: int) -> _records.Job:
-    return {"threads": threads, "max_time": None, "progress": None}

@@ -1,13 +1,14 @@
 """What a model remembers of its training rows, so that later rows can be compared with them."""
 
-from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from msgspec import Meta
 
 from prl_rs._data import anonymity
-from prl_rs._data.targets import Answers
-from prl_rs._model import tally
-from prl_rs._model.output import Output
+from prl_rs._model.target import Target
+from prl_rs._model.task import Task
+from prl_rs._record import Count, Finite, Record
 from prl_rs._types import Array, Floats
 
 #: As is usual for the population stability index.
@@ -16,33 +17,31 @@ _BANDS = 10
 _ROUNDING = 1e-9
 
 
-@dataclass(frozen=True)
-class Bands:
+class Bands(Record, frozen=True):
     """How rows are spread over the `positions` of their scores."""
 
-    edges: tuple[float, ...]
-    shares: tuple[float, ...]
+    edges: tuple[Finite, ...]
+    shares: tuple[Annotated[float, Meta(ge=0, le=1.001)], ...]
 
     @classmethod
-    def of(cls, output: Output, scores: Floats, masses: Floats) -> "Bands":
-        places = positions(output, scores)
-        if output.signed_scale():
+    def of(cls, task: Task, scores: Floats, masses: Floats) -> "Bands":
+        places = positions(task, scores)
+        if task.direction is not None:
             edges = even_edges(places[masses > 0], masses[masses > 0], _BANDS)
         else:
-            edges = np.arange(0.5, len(output.labels) - 1, dtype=np.float64)
+            edges = np.arange(0.5, len(task.labels) - 1, dtype=np.float64)
         return cls(tuple(edges.tolist()), tuple(_shares(edges, places, masses).tolist()))
 
-    def shares_of(self, output: Output, scores: Floats, masses: Floats) -> Floats:
+    def shares_of(self, task: Task, scores: Floats, masses: Floats) -> Floats:
         """Those of other rows."""
-        return _shares(np.array(self.edges), positions(output, scores), masses)
+        return _shares(np.array(self.edges), positions(task, scores), masses)
 
 
-@dataclass(frozen=True)
-class Profile:
+class Profile(Record, omit_defaults=True, frozen=True):
     #: Those with a weight.
-    n_rows: int
+    n_rows: Count
     #: The share of each class, or the mean of a numeric target.
-    base_rates: tuple[float, ...]
+    base_rates: tuple[Finite, ...]
     #: Of the scores without any offset. None once rules have been cut off.
     bands: Bands | None
     #: Whether the figures are those of a sample of the rows.
@@ -51,31 +50,21 @@ class Profile:
     has_groups: bool = False
     group_column: str | None = None
 
-    @classmethod
-    def of(cls, output: Output, scores: Floats, answers: Answers) -> "Profile":
-        """`scores` are those of the rows that have mass."""
-        masses = tally.masses_of(answers)
-        bands = Bands.of(output, scores, masses[masses > 0])
-        return cls(len(scores), tally.base_rates(answers), bands)
-
-    def describes(self, output: Output, scores: Floats, answers: Answers) -> bool:
+    def describes(self, scores: Floats, target: Target) -> bool:
         """Whether rows with these scores, without offsets, are the training rows, in any order."""
-        masses = tally.masses_of(answers)
+        masses = target.masses
         if np.count_nonzero(masses) != self.n_rows or self.is_estimate:
             return bool(np.count_nonzero(masses) == self.n_rows)
-        then, now = self.base_rates, tally.base_rates(answers)
+        then, now = [*self.base_rates], [*target.base_rates]
         if self.bands is not None:
-            then, now = (
-                (*then, *self.bands.shares),
-                (*now, *self.bands.shares_of(output, scores, masses)),
-            )
+            then += self.bands.shares
+            now += self.bands.shares_of(target.task, scores, masses).tolist()
         return bool(np.allclose(then, now, rtol=_ROUNDING, atol=_ROUNDING))
 
 
-def positions(output: Output, scores: Floats) -> Array:
+def positions(task: Task, scores: Floats) -> Array:
     """One number a row: the score that decides, or where there are several, the leading one."""
-    scale = output.signed_scale()
-    return np.asarray(scores @ scale.direction if scale else scores.argmax(axis=1))
+    return np.asarray(scores.argmax(axis=1) if task.direction is None else scores @ task.direction)
 
 
 def even_edges(values: Floats, masses: Floats, n_bands: int) -> Floats:

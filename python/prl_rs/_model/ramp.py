@@ -1,8 +1,5 @@
-"""A condition that holds by degrees: in words, as a record for Rust, and as an expression."""
+"""A condition that holds by degrees: in words, and as an expression."""
 
-from dataclasses import dataclass
-
-from prl_rs import _records
 from prl_rs._data.schema import Column
 from prl_rs._model.expression import (
     Branch,
@@ -16,6 +13,7 @@ from prl_rs._model.expression import (
     Value,
 )
 from prl_rs._model.wording import printable, threshold_text
+from prl_rs._record import Count, Finite, Record
 
 LEGEND = (
     "ramp(x: a -> b) goes in a line from 0 at x = a to 1 at x = b, and is flat beyond. "
@@ -23,13 +21,12 @@ LEGEND = (
 )
 
 
-@dataclass(frozen=True)
-class Ramp:
+class Ramp(Record, frozen=True):
     """0 up to `zero`, 1 from `one` on, and a straight line between. `one` may be the lower end."""
 
-    column: int
-    zero: float
-    one: float
+    column: Count
+    zero: Finite
+    one: Finite
     #: Whether a missing value gives 1, not 0. A special value always gives 0.
     or_missing: bool = False
 
@@ -49,12 +46,3 @@ class Ramp:
         if self.or_missing:
             branches.append(Branch(IsMissing(column), Constant(1)))
         return Choice(tuple(branches), Constant(0))
-
-    def for_core(self) -> _records.Ramp:
-        return {
-            "kind": "ramp",
-            "column": self.column,
-            "zero": self.zero,
-            "one": self.one,
-            "or_missing": self.or_missing,
-        }

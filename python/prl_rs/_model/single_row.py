@@ -12,9 +12,9 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from prl_rs import _core, _records
+from prl_rs import _core
 from prl_rs._data.schema import UNSEEN, Column, Schema
-from prl_rs._types import Floats
+from prl_rs._types import Data, Floats
 
 #: The types of a plain value in each kind of column. Others, such as dates, have none.
 _NUMBERS = frozenset({float, int, np.float64, np.int64})
@@ -49,7 +49,7 @@ class _Reader:
 
 
 class SingleRow:
-    def __init__(self, schema: Schema, used: Sequence[int], model: _records.Model) -> None:
+    def __init__(self, schema: Schema, used: Sequence[int], model: Data) -> None:
         self._names = schema.names
         self._name_set = frozenset(self._names)
         self._readers = [_Reader.of(position, schema.columns[position]) for position in used]

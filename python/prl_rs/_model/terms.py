@@ -1,14 +1,14 @@
-"""The features that a model can hold, and a `Rule`: one feature with its weights."""
+"""The features that a model can hold, and a `Term`: one feature with its weights."""
 
 from collections import Counter
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from prl_rs import _records
+from msgspec import to_builtins
+from msgspec.structs import replace
+
 from prl_rs._data.schema import Schema
 from prl_rs._model import custom
-from prl_rs._model.conditions import Condition
-from prl_rs._model.custom import CustomFeature
+from prl_rs._model.conditions import Among, Condition
 from prl_rs._model.expression import (
     AllOf,
     Cell,
@@ -22,15 +22,15 @@ from prl_rs._model.expression import (
 )
 from prl_rs._model.ramp import Ramp
 from prl_rs._model.wording import printable
-from prl_rs._types import Floats, read_only
+from prl_rs._record import Count, Finite, Record, Tagged
+from prl_rs._types import Data
 
 
-@dataclass(frozen=True)
-class Product:
+class Product(Tagged, frozen=True):
     """The ramps times the numeric columns `factors` where all conditions hold, and 0 elsewhere."""
 
     conditions: tuple[Condition, ...]
-    factors: tuple[int, ...] = ()
+    factors: tuple[Count, ...] = ()
     ramps: tuple[Ramp, ...] = ()
 
     @property
@@ -68,28 +68,24 @@ class Product:
         tests = tuple(test.expression(schema.columns[test.column]) for test in self.conditions)
         return only_if(AllOf(tests), value) if tests else value
 
-    def for_core(self, schema: Schema, shown: Any) -> _records.Feature:
-        conditions = [test.for_core(schema.columns[test.column]) for test in self.conditions]
-        ramps = [ramp.for_core() for ramp in self.ramps]
-        return {
-            "kind": "product",
-            "conditions": [*conditions, *ramps],
-            "factors": list(self.factors),
-        }
+    def for_core(self, schema: Schema, shown: Any) -> Data:
+        coded = (
+            test.coded(schema.columns[test.column]) if isinstance(test, Among) else test
+            for test in self.conditions
+        )
+        return dict(to_builtins(replace(self, conditions=tuple(coded))))
 
 
-@dataclass(frozen=True)
-class WaveTerm:
-    column: int
-    frequency: float
+class WaveTerm(Record, array_like=True, frozen=True):
+    column: Count
+    frequency: Finite
 
 
-@dataclass(frozen=True)
-class Wave:
+class Wave(Tagged, frozen=True):
     """The cosine of each column times its frequency, plus a phase; 0 if a column is missing."""
 
     terms: tuple[WaveTerm, ...]
-    phase: float
+    phase: Finite
 
     @property
     def columns(self) -> list[int]:
@@ -110,9 +106,8 @@ class Wave:
         wave = Cosine(Sum((*angles, Constant(self.phase))))
         return Times((ZeroIfMissing(wave), Constant(weight)))
 
-    def for_core(self, schema: Schema, shown: Any) -> _records.Feature:
-        terms = [_records.WaveTerm(column=t.column, frequency=t.frequency) for t in self.terms]
-        return {"kind": "wave", "terms": terms, "phase": self.phase}
+    def for_core(self, schema: Schema, shown: Any) -> Data:
+        return dict(to_builtins(self))
 
 
 def _summand(number: float, first: bool) -> str:
@@ -121,11 +116,11 @@ def _summand(number: float, first: bool) -> str:
     return f" {'-' if number < 0 else '+'} {abs(number)!r}"
 
 
-@dataclass(frozen=True)
-class Custom:
+class Custom(Tagged, frozen=True):
     """A feature that the user wrote in Python."""
 
-    source: CustomFeature
+    #: A `CustomFeature`.
+    source: Any
 
     @property
     def columns(self) -> list[int]:
@@ -137,7 +132,7 @@ class Custom:
     def expression(self, schema: Schema, weight: float) -> Value:
         raise TypeError(f"the Python code of {self.text(schema)!r} cannot be exported; use pickle")
 
-    def for_core(self, schema: Schema, shown: Any) -> _records.Feature:
+    def for_core(self, schema: Schema, shown: Any) -> Data:
         """It is computed here, on the rows `shown`."""
         return custom.computed(self.source, shown)
 
@@ -159,52 +154,20 @@ def ramps_of(feature: Feature) -> tuple[Ramp, ...]:
     return feature.ramps if isinstance(feature, Product) else ()
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Rule:
-    """One line of a model; `str(rule)` is its text. It cannot be changed.
+class Term(Record, omit_defaults=True, frozen=True):
+    """One line of a model, with the figures that `Rule` describes."""
 
-    Attributes
-    ----------
-    weights : ndarray
-        What it adds to the score of each class, times its value on the row. A regressor has one
-        score: the prediction, or under a log link its logarithm. With two classes, the weight that
-        a summary shows is the difference of the two.
-    support : float
-        The share of the training weight on which it is not 0, which a summary calls coverage.
-    precision : float
-        The share of that weight which belongs to the class that it favours. For a ranker, the share
-        that it gets right of the preferences there on which it takes a side. A row on which a ramp
-        is partly on counts in part. For a regressor it is NaN.
-    target_mean : float or None
-        For a regressor, the mean of y on those rows, counted likewise; else None.
-    columns : tuple of int
-        The positions of the columns that it reads.
-    """
-
-    weights: Floats
-    support: float
-    precision: float
-    _feature: Feature
-    #: Of its values on the training rows. A file of format version 1 may lack the mean.
-    _mean: float | None
-    _deviation: float
-    _text: str
-    target_mean: float | None = None
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "weights", read_only(self.weights))
+    text: str
+    feature: Feature
+    weights: tuple[Finite, ...]
+    support: Finite
+    #: Of its values. Here and below, None is not known.
+    mean: Finite | None
+    deviation: Finite
+    precision: Finite | None = None
+    target_mean: Finite | None = None
 
     @property
-    def columns(self) -> list[int]:
-        return self._feature.columns
-
-    @property
-    def _coverage(self) -> float:
+    def coverage(self) -> float:
         """The support, in which a row counts as far as the ramps are on."""
-        return self._mean if ramps_of(self._feature) and self._mean is not None else self.support
-
-    def __str__(self) -> str:
-        return self._text
-
-    def __repr__(self) -> str:
-        return f"Rule({self._text!r}, weights={self.weights.round(4).tolist()})"
+        return self.mean if ramps_of(self.feature) and self.mean is not None else self.support

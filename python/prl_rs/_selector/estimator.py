@@ -1,5 +1,6 @@
 """The scikit-learn selector."""
 
+from dataclasses import KW_ONLY
 from typing import Any
 
 import narwhals as nw
@@ -11,11 +12,12 @@ from sklearn.utils._set_output import _get_output_config
 from sklearn.utils.validation import check_is_fitted
 
 from prl_rs import _checks
+from prl_rs import _jobs as jobs
 from prl_rs._data import containers
 from prl_rs._data.partitions import collecting
 from prl_rs._data.source import Source
-from prl_rs._fit import jobs
-from prl_rs._parameters import Parameterised
+from prl_rs._options import option
+from prl_rs._parameters import Parameterised, with_parameters
 from prl_rs._selector import inputs, linear, resampling, sampled
 from prl_rs._selector.features import Features
 from prl_rs._selector.outcome import Play
@@ -27,6 +29,7 @@ _LINEAR_ROUNDS, _SAMPLED_ROUNDS = 40, 60
 MAX_SEPARATE = 500
 
 
+@with_parameters
 class GameSelector(SelectorMixin, Parameterised):
     """Selects `k` columns by a game against a player who picks the rows that they predict worst.
 
@@ -132,44 +135,24 @@ class GameSelector(SelectorMixin, Parameterised):
 
     _OF_ROWS = ("row_hardness_", "inlier_mask_", "_row_losses")
 
-    def __init__(
-        self,
-        k: int | str = 10,
-        estimator: Any = None,
-        *,
-        scoring: Any = None,
-        task: str = "auto",
-        required_features: Any = None,
-        feature_groups: Any = None,
-        categorical_features: Any = "from_dtype",
-        hard_share: float = 0.2,
-        adversary: float | str = "auto",
-        shrinkage: float | str = "auto",
-        outlier_cutoff: float | None = 8.0,
-        group_coefficients: str = "shared",
-        n_rounds: int | None = None,
-        n_resamples: int = 0,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-        verbose: int = 0,
-    ) -> None:
-        self.k = k
-        self.estimator = estimator
-        self.scoring = scoring
-        self.task = task
-        self.required_features = required_features
-        self.feature_groups = feature_groups
-        self.categorical_features = categorical_features
-        self.hard_share = hard_share
-        self.adversary = adversary
-        self.shrinkage = shrinkage
-        self.outlier_cutoff = outlier_cutoff
-        self.group_coefficients = group_coefficients
-        self.n_rounds = n_rounds
-        self.n_resamples = n_resamples
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    k: int | str = 10
+    estimator: Any = None
+    _: KW_ONLY
+    scoring: Any = None
+    task: str = "auto"
+    required_features: Any = None
+    feature_groups: Any = None
+    categorical_features: Any = "from_dtype"
+    hard_share: float = 0.2
+    adversary: float | str = "auto"
+    shrinkage: float | str = "auto"
+    outlier_cutoff: float | None = 8.0
+    group_coefficients: str = "shared"
+    n_rounds: int | None = None
+    n_resamples: int = 0
+    n_jobs: int | None = None
+    random_state: Any = None
+    verbose: int = 0
 
     @collecting
     def fit(
@@ -300,7 +283,8 @@ class GameSelector(SelectorMixin, Parameterised):
             k = min(_checks.integer("k", self.k, 1), features.count)
             if k < features.n_required:
                 raise ValueError(
-                    f"required_features takes {features.n_required} places, but k is only {k}"
+                    f"{option('required_features')} takes {features.n_required} places, but k is "
+                    f"only {k}"
                 )
         rounds = self.n_rounds
         if rounds is None:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from prl_rs._data.schema import position
+from prl_rs._options import option
 from prl_rs._types import Array
 
 
@@ -25,7 +26,9 @@ class Features:
         for group in _listed(groups, "feature_groups", "lists of columns"):
             columns = _positions(group, names, "feature_groups", "lists of columns")
             if twice := [column for column in columns if is_grouped[column]]:
-                raise ValueError(f"feature_groups has {names[twice[0]]!r} in more than one group")
+                raise ValueError(
+                    f"{option('feature_groups')} has {names[twice[0]]!r} in more than one group"
+                )
             firsts[columns], is_grouped[columns] = min(columns, default=0), True
         needed = np.unique(firsts[_positions(required, names, "required_features", "columns")])
         is_optional = ~np.isin(firsts, needed)
@@ -43,12 +46,14 @@ def _listed(value: Any, parameter: str, entries: str) -> list[Any]:
     if value is None:
         return []
     if isinstance(value, str | bytes) or not isinstance(value, Iterable):
-        raise ValueError(f"{parameter} must be a list of {entries}, got {value!r}")
+        raise ValueError(f"{option(parameter)} must be a list of {entries}, got {value!r}")
     return list(value)
 
 
 def _positions(value: Any, names: Sequence[str], parameter: str, entries: str) -> list[int]:
     columns = _listed(value, parameter, entries)
     if any(isinstance(column, bool | np.bool_) for column in columns):
-        raise ValueError(f"{parameter} takes the names or positions of columns, and not flags")
+        raise ValueError(
+            f"{option(parameter)} takes the names or positions of columns, and not flags"
+        )
     return [position(column, names, parameter) for column in columns]

@@ -8,13 +8,14 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import column_or_1d
 
-from prl_rs import _checks, _records
+from prl_rs import _checks
 from prl_rs._data import containers
-from prl_rs._data.cells import Cells, from_array, from_series, is_missing, stray_cell
+from prl_rs._data.cells import Cells, from_array, from_series, stray_cell
+from prl_rs._data.rows import groups_of, weights_of
 from prl_rs._data.schema import Column, Schema, as_table
 from prl_rs._data.source import Source
-from prl_rs._data.targets import Targets, as_labels, distinct, weights_of
-from prl_rs._types import Array, Floats
+from prl_rs._tasks.classes import ClassTarget
+from prl_rs._types import Array, Data, Floats
 from prl_rs._warnings import warn
 
 #: Whole numbers are classes if there are at most this many, each seen about this often.
@@ -62,16 +63,16 @@ class Target:
                 return cls(values, weights, None)
             if not cells.declared:
                 _warn_unless_codes(np.unique(values[weights > 0]))
-        targets = Targets.read(y, weights, None, n_rows)
-        return cls(targets.codes, weights, targets.classes)
+        targets = ClassTarget.read(y, weights, n_rows)
+        return cls(targets.codes, weights, targets.task.labels)
 
-    def observed(self, matrix: Any, groups: Array) -> _records.Observations:
+    def observed(self, matrix: Any, groups: Array) -> Data:
         """This target beside a matrix of numbers, each column a feature, and each row's group."""
-        target: _records.NumberTarget | _records.ClassTarget
+        target: Data
         if self.classes is None:
-            target = {"kind": "numbers", "values": self.values}
+            target = {"values": self.values}
         else:
-            target = {"kind": "classes", "codes": self.values, "n_classes": len(self.classes)}
+            target = {"codes": self.values, "n_classes": len(self.classes)}
         return {
             "table": as_table(matrix),
             "n_categories": np.zeros(matrix.shape[1], dtype=np.uint32),
@@ -131,15 +132,9 @@ def _as_numbers(cells: Cells, name: str) -> Floats:
 
 def group_codes(groups: Any, weights: Floats) -> tuple[Array | None, Array]:
     """The groups that have weight, and each row's code among them."""
-    codes = np.zeros(len(weights), dtype=np.uint32)
     if groups is None:
-        return None, codes
-    labels = as_labels(groups)
-    if labels.shape != weights.shape:
-        raise ValueError(f"groups has shape {labels.shape}, but X has {len(weights)} rows")
-    if any(missing := [is_missing(label) for label in labels.tolist()]):
-        raise ValueError(f"groups is missing in row {missing.index(True)}")
-    names, codes[weights > 0] = distinct(labels[weights > 0])
+        return None, np.zeros(len(weights), dtype=np.uint32)
+    names, codes = groups_of(groups, weights > 0)
     if len(names) > MAX_GROUPS:
         raise ValueError(f"there are {len(names):,} groups; at most {MAX_GROUPS:,} are supported")
     return names, codes

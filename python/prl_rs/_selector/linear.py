@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from prl_rs import _core, _records
+from prl_rs import _core
+from prl_rs import _jobs as jobs
 from prl_rs._data.schema import CATEGORICAL_KINDS, Schema
 from prl_rs._data.source import Source
-from prl_rs._fit import jobs
 from prl_rs._selector import inputs
 from prl_rs._selector.outcome import Outcome, Play
-from prl_rs._types import Array
+from prl_rs._types import Array, Data
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Payoff:
 
     def select(self, target: inputs.Target) -> Outcome:
         play = self.play
-        settings: _records.SelectionSettings = {
+        settings: Data = {
             "k": play.k,
             "n_required": play.features.n_required,
             "shrinkage": self.shrinkage,
@@ -56,6 +56,7 @@ class Payoff:
         observations["n_categories"] = self.X.n_categories
         observations["features"] = play.features.owners
         found = _core.select(observations, settings, jobs.silent(play.threads))
+        found |= found.pop("selection")
 
         coefficients = np.array(found["coefficients"])
         n_groups, n_outputs, _ = coefficients.shape
@@ -75,5 +76,5 @@ class Payoff:
             losses=found["losses"],
             coef=slopes[group_axis, class_axis],
             intercept=coefficients[:, :, -1][group_axis, class_axis],
-            bounds=(found["lower"], found["upper"]),
+            bounds=found["bounds"],
         )

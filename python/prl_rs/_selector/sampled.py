@@ -61,7 +61,7 @@ class Trial:
         return np.asarray(predicted != y if classes else (predicted - y) ** 2, dtype=np.float64)
 
 
-class Rows:
+class RowPlayer:
     """The row player. It decides which held-out rows count."""
 
     def __init__(self, target: inputs.Target, play: Play, rng: np.random.Generator) -> None:
@@ -143,7 +143,7 @@ class Payoff:
 
     def select(self, target: inputs.Target) -> Outcome:
         play, features, rng = self.play, self.play.features, self.rng
-        rows, everything = Rows(target, play, rng), self._sample(target)
+        rows, everything = RowPlayer(target, play, rng), self._sample(target)
         varying = np.bincount(features.owners, _varying(self.source, target.weights > 0)) > 0
         required = np.arange(features.n_required)
         optional = np.arange(features.n_required, features.count)
@@ -192,7 +192,7 @@ class Payoff:
 
     def score(self, target: inputs.Target, support: Array, training: Array) -> float:
         """Of the estimator on some columns: fitted on the `training` rows, scored on the rest."""
-        rows = Rows(target, self.play, self.rng)
+        rows = RowPlayer(target, self.play, self.rng)
         trial = self._trial(self._sample(target), rows.among(training), rows.among(~training))
         return trial.scores([np.flatnonzero(support)])[0]
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from prl_rs import _checks
-from prl_rs._fit import jobs
+from prl_rs import _jobs as jobs
 from prl_rs._types import Array
 from prl_rs.datasets import _cache
 from prl_rs.datasets._bunch import package

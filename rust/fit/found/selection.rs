@@ -10,7 +10,7 @@ use crate::runtime::cancel::checkpoint;
 /// A move must gain this much strength, so that equal forms of a rule do not take turns.
 const LEAST_GAIN: f64 = 0.5;
 /// The held terms most like a candidate, which it might replace.
-const RIVALS: usize = 5;
+const CANDIDATES: usize = 5;
 
 #[derive(Clone)]
 pub struct Entry {
@@ -104,7 +104,7 @@ impl<'a> Selection<'a> {
         let mut places: Vec<usize> = self.removable().collect();
         places.retain(|&at| likeness(at) > 0.1 * self.matrix[candidate][candidate]);
         places.sort_by(|&a, &b| likeness(b).total_cmp(&likeness(a)));
-        places.truncate(RIVALS);
+        places.truncate(CANDIDATES);
         places.insert(0, candidate);
         let entries = places.iter().map(|&at| self.entries[at].clone()).collect();
         places.push(self.entries.len());

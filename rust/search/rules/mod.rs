@@ -22,7 +22,7 @@ use crate::runtime::parallel;
 use crate::runtime::rng::Rng;
 
 /// The comparisons that rules may use on numbers. Categories can always be tested for equality.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Deserialize)]
 pub struct Relations {
     /// `x ≤ t`.
     pub at_most: bool,

@@ -1,6 +1,6 @@
 //! What needs every subset to be listed: the double oracle, and exploitability.
 
-use super::{Game, Mixture, SIGNS, Side, Subset};
+use super::{Choices, Game, Mixture, SIGNS, Subset};
 use crate::kernels::dense;
 use crate::matrix::Matrix;
 use crate::runtime::cancel::checkpoint;
@@ -31,7 +31,7 @@ fn best(player: usize, payoffs: &[f64]) -> (usize, f64) {
 /// An equilibrium and its value (McMahan, Gordon and Blum, 2003): solves the game on the subsets
 /// found so far, and adds both exact responses until neither is new.
 pub fn double_oracle(game: Game) -> Result<([Mixture; 2], f64)> {
-    let all = [game.sides[0].all()?, game.sides[1].all()?];
+    let all = [game.choices[0].all()?, game.choices[1].all()?];
     // Each player's subsets so far, with the payoff of every reply to each.
     let mut found: [Vec<(usize, Vec<f64>)>; 2] = Default::default();
     let mut responses = [0, 0];
@@ -77,7 +77,7 @@ pub fn double_oracle(game: Game) -> Result<([Mixture; 2], f64)> {
 /// What the two players together could gain by best responses; 0 at an equilibrium. A player with
 /// no mixture plays the one of most entropy that has its marginals.
 pub fn exploitability(game: Game, strategies: [(Vec<f64>, Option<Mixture>); 2]) -> Result<f64> {
-    let all = [game.sides[0].all()?, game.sides[1].all()?];
+    let all = [game.choices[0].all()?, game.choices[1].all()?];
     let mut gap = 0.0;
     for (other, (marginals, mixture)) in strategies.into_iter().enumerate() {
         let (player, support) = (1 - other, mixture.as_ref().map_or(all[other].len(), Vec::len));
@@ -85,8 +85,8 @@ pub fn exploitability(game: Game, strategies: [(Vec<f64>, Option<Mixture>); 2]) 
             support * all[player].len() <= MAX_PAYOFFS,
             "the game is too large to measure exactly"
         );
-        let mixture =
-            mixture.map_or_else(|| most_entropy(game.sides[other], &all[other], &marginals), Ok)?;
+        let mixture = mixture
+            .map_or_else(|| most_entropy(game.choices[other], &all[other], &marginals), Ok)?;
         let mut payoffs = vec![0.0; all[player].len()];
         for (subset, p) in mixture.iter().filter(|entry| entry.1 > 1e-15) {
             dense::add_scaled(&mut payoffs, *p, &against(game, player, &all[player], subset)?);
@@ -97,9 +97,9 @@ pub fn exploitability(game: Game, strategies: [(Vec<f64>, Option<Mixture>); 2]) 
 }
 
 /// A subset's probability is a product of one factor an item. Iterative scaling finds the factors.
-fn most_entropy(side: Side, all: &[Subset], wanted: &[f64]) -> Result<Mixture> {
+fn most_entropy(choices: Choices, all: &[Subset], wanted: &[f64]) -> Result<Mixture> {
     let logit = |x: f64| (x.clamp(1e-12, 1.0) / (1.0 - x).clamp(1e-12, 1.0)).ln();
-    let (mut logs, mut shares) = (vec![0.0; side.n], Vec::new());
+    let (mut logs, mut shares) = (vec![0.0; choices.n], Vec::new());
     for _ in 0..2000 {
         checkpoint();
         shares = all.iter().map(|subset| subset.iter().map(|&item| logs[item]).sum()).collect();
@@ -107,7 +107,7 @@ fn most_entropy(side: Side, all: &[Subset], wanted: &[f64]) -> Result<Mixture> {
         shares.iter_mut().for_each(|share: &mut f64| *share = (*share - top).exp());
         let total: f64 = shares.iter().sum();
         shares.iter_mut().for_each(|share| *share /= total);
-        let reached = side.marginals(all.iter().zip(shares.iter().copied()));
+        let reached = choices.marginals(all.iter().zip(shares.iter().copied()));
         if reached.iter().zip(wanted).all(|(a, b)| (a - b).abs() < 1e-10) {
             break;
         }

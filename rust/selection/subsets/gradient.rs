@@ -13,14 +13,14 @@ pub fn projected_gradient(
     samples: usize,
     rng: &mut Rng,
 ) -> Result<[Vec<f64>; 2]> {
-    let mut marginals = game.sides.map(|side| side.uniform());
-    let mut means = game.sides.map(|side| vec![0.0; side.n]);
+    let mut marginals = game.choices.map(|choices| choices.uniform());
+    let mut means = game.choices.map(|choices| vec![0.0; choices.n]);
     for step in 0..steps {
         let played = game.sample([&marginals[0], &marginals[1]], samples, rng)?;
         let total: f64 = played.iter().map(|pair| pair.1).sum();
-        for (player, side) in game.sides.into_iter().enumerate() {
-            let counts = side.marginals(played.iter().map(|pair| (&pair.0[player], 1.0)));
-            let sums = side.marginals(played.iter().map(|pair| (&pair.0[player], pair.1)));
+        for (player, choices) in game.choices.into_iter().enumerate() {
+            let counts = choices.marginals(played.iter().map(|pair| (&pair.0[player], 1.0)));
+            let sums = choices.marginals(played.iter().map(|pair| (&pair.0[player], pair.1)));
             let slope = |(&with, sum): (&f64, f64)| match samples as f64 - with {
                 without if with > 0.0 && without > 0.0 => sum / with - (total - sum) / without,
                 _ => 0.0,
@@ -31,7 +31,7 @@ pub fn projected_gradient(
                 SIGNS[player] / (step as f64 + 1.0).sqrt(),
                 &gradient,
             );
-            marginals[player] = side.project(&marginals[player]);
+            marginals[player] = choices.project(&marginals[player]);
             if step >= steps / 2 {
                 dense::add_scaled(
                     &mut means[player],

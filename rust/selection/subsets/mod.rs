@@ -1,15 +1,15 @@
 //! The game as Rathi and Forsyth pose it: both players pick subsets of a fixed size, and any
 //! function of the two is the payoff. Arrays of two hold the column player first.
 
+mod choices;
 mod exact;
 mod gradient;
-mod side;
 mod smoothing;
 mod tree;
 
+pub use choices::Choices;
 pub use exact::{double_oracle, exploitability};
 pub use gradient::projected_gradient;
-pub use side::Side;
 pub use smoothing::{excessive_gap, smoothing};
 pub use tree::tree_search;
 
@@ -32,7 +32,7 @@ pub type Payoff<'a> = dyn Fn(&[usize], &[usize]) -> Result<f64> + Sync + 'a;
 #[derive(Clone, Copy)]
 pub struct Game<'a> {
     /// What the players choose from.
-    pub sides: [Side; 2],
+    pub choices: [Choices; 2],
     /// Must be finite.
     pub payoff: &'a Payoff<'a>,
 }
@@ -56,7 +56,7 @@ impl Game<'_> {
         rng: &mut Rng,
     ) -> Result<Vec<([Subset; 2], f64)>> {
         let pairs: Vec<_> =
-            (0..count).map(|_| [0, 1].map(|p| self.sides[p].draw(marginals[p], rng))).collect();
+            (0..count).map(|_| [0, 1].map(|p| self.choices[p].draw(marginals[p], rng))).collect();
         let payoffs = parallel::map(count, |at| self.play(&pairs[at][0], &pairs[at][1]));
         pairs.into_iter().zip(payoffs).map(|(pair, payoff)| Ok((pair, payoff?))).collect()
     }

@@ -1,7 +1,7 @@
 //! Nesterov's excessive-gap technique with entropy on the marginals (after Hoda, Gilpin, Peña and
 //! Sandholm, 2010), and gradients from a log-linear fit to sampled payoffs.
 
-use super::{Game, SIGNS, Side, Subset};
+use super::{Choices, Game, SIGNS, Subset};
 use crate::kernels::dense;
 use crate::runtime::error::{Result, ensure};
 use crate::runtime::rng::Rng;
@@ -15,11 +15,11 @@ const RIDGE: f64 = 1.0;
 /// The marginals after `steps`, with each gradient fitted to `samples` payoffs.
 pub fn smoothing(game: Game, steps: usize, samples: usize, rng: &mut Rng) -> Result<[Vec<f64>; 2]> {
     let mut any_positive = false;
-    let marginals = excessive_gap(game.sides, steps, |player, marginals| {
+    let marginals = excessive_gap(game.choices, steps, |player, marginals| {
         let played = game.sample(marginals, samples, rng)?;
         any_positive |= played.iter().any(|pair| pair.1 > 0.0);
-        let mut slopes = log_linear_fit(game.sides, &played);
-        let rows = slopes.split_off(game.sides[0].n);
+        let mut slopes = log_linear_fit(game.choices, &played);
+        let rows = slopes.split_off(game.choices[0].n);
         Ok(if player == 0 { slopes } else { rows }
             .iter()
             .map(|slope| SIGNS[player] * slope)
@@ -34,7 +34,7 @@ pub fn smoothing(game: Game, steps: usize, samples: usize, rng: &mut Rng) -> Res
 
 /// `gradient(player, marginals)` is the direction in which that player gains.
 pub fn excessive_gap(
-    sides: [Side; 2],
+    choices: [Choices; 2],
     steps: usize,
     mut gradient: impl FnMut(usize, [&[f64]; 2]) -> Result<Vec<f64>>,
 ) -> Result<[Vec<f64>; 2]> {
@@ -44,9 +44,9 @@ pub fn excessive_gap(
             let found = gradient(player, if player == 0 { [own, other] } else { [other, own] })?;
             Ok(found.into_iter().map(|slope| factor * slope).collect())
         };
-    let (uniform, mut mu) = (sides.map(Side::uniform), [MU; 2]);
+    let (uniform, mut mu) = (choices.map(Choices::uniform), [MU; 2]);
     let mut start = |p: usize| {
-        gradient(p, &uniform[p], &uniform[1 - p], 1.0 / MU).map(|g| sides[p].project_entropy(&g))
+        gradient(p, &uniform[p], &uniform[1 - p], 1.0 / MU).map(|g| choices[p].project_entropy(&g))
     };
     let mut held = [start(0)?, start(1)?];
     for step in 0..steps {
@@ -55,12 +55,12 @@ pub fn excessive_gap(
             Vec::from_iter(from.iter().zip(to).map(|(a, b)| a + tau * (b - a)))
         };
         let mut logits = gradient(x, &held[x], &held[z], 1.0 / mu[x])?;
-        let response = sides[x].project_entropy(&logits);
+        let response = choices[x].project_entropy(&logits);
         let ahead = toward(&held[x], &response);
-        let reply = sides[z].project_entropy(&gradient(z, &held[z], &ahead, 1.0 / mu[z])?);
+        let reply = choices[z].project_entropy(&gradient(z, &held[z], &ahead, 1.0 / mu[z])?);
         logits = gradient(x, &ahead, &reply, tau / ((1.0 - tau) * mu[x]))?;
         logits.iter_mut().zip(&response).for_each(|(logit, x)| *logit += x.max(1e-300).ln());
-        held[x] = toward(&held[x], &sides[x].project_entropy(&logits));
+        held[x] = toward(&held[x], &choices[x].project_entropy(&logits));
         held[z] = toward(&held[z], &reply);
         mu[x] *= 1.0 - tau;
     }
@@ -69,15 +69,15 @@ pub fn excessive_gap(
 
 /// The ridge regression of the log payoff on the indicators of all features and then all rows, by
 /// conjugate gradients, which need only the members of each subset.
-fn log_linear_fit(sides: [Side; 2], played: &[([Subset; 2], f64)]) -> Vec<f64> {
-    let offset = sides[0].n;
+fn log_linear_fit(choices: [Choices; 2], played: &[([Subset; 2], f64)]) -> Vec<f64> {
+    let offset = choices[0].n;
     let members = |at: usize| {
         played[at].0[0].iter().copied().chain(played[at].0[1].iter().map(move |row| offset + row))
     };
     // Centring the samples stands in for an intercept.
     let spread = |values: Vec<f64>| {
         let (mean, mut sums) =
-            (values.iter().sum::<f64>() / values.len() as f64, vec![0.0; offset + sides[1].n]);
+            (values.iter().sum::<f64>() / values.len() as f64, vec![0.0; offset + choices[1].n]);
         values
             .iter()
             .enumerate()

@@ -25,12 +25,12 @@ pub fn tree_search(
     // A node's key is the exclusive or of the tags of what has been removed.
     let tag = |player: usize, item: usize| rng::mix(rng::mix(0, player as u64), item as u64);
     let mut nodes: HashMap<u64, Node> = HashMap::new();
-    let mut marginals = game.sides.map(|side| vec![0.0; side.n]);
+    let mut marginals = game.choices.map(|choices| vec![0.0; choices.n]);
     for playout in 0..playouts {
-        let mut left = game.sides.map(|side| Vec::from_iter(0..side.n));
+        let mut left = game.choices.map(|choices| Vec::from_iter(0..choices.n));
         let (mut path, mut key, mut in_tree, mut turn) = (vec![0], 0, true, 0);
         while let Some(player) =
-            [turn, 1 - turn].into_iter().find(|&p| left[p].len() > game.sides[p].size)
+            [turn, 1 - turn].into_iter().find(|&p| left[p].len() > game.choices[p].size)
         {
             let options = &mut left[player];
             let mut pick = rng.random_range(0..options.len());

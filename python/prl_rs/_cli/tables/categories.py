@@ -8,9 +8,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from prl_rs._data.reading import Reading
 from prl_rs._data.schema import Column
 from prl_rs._data.spelling import likeness
+from prl_rs._model.reading import Reading
 
 #: With fewer values than this, it is no surprise that a column has none of a model's categories.
 _ENOUGH_VALUES = 20

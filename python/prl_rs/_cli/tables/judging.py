@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from prl_rs._cli.data import Roles, Training
+from prl_rs._cli.data import Dataset, Roles
 from prl_rs._cli.reading import DataFile
 from prl_rs._cli.tables import scoring, training, typed, values
 from prl_rs._cli.tables.batch import Batch
@@ -17,7 +17,7 @@ from prl_rs._types import Array
 
 def read(
     file: DataFile, schema: Schema, roles: Roles, offset: Offset | None, others: Sequence[str]
-) -> tuple[Training, dict[str, Array]]:
+) -> tuple[Dataset, dict[str, Array]]:
     """With the cells of the `others`, which are columns that the model does not know."""
     if roles.target is None:
         raise ValueError("--target must name the column to predict")
@@ -28,11 +28,11 @@ def read(
         raise ValueError(f"{file} has a header but no rows")
     X = pa.concat_tables((part.X for part in parts), promote_options="permissive")
     apart = pa.concat_tables(pa.table(list(part.kept), names=kept) for part in parts)
-    reading, *_ = file.readings_for(schema)
+    reading, *_ = file.readings()
     table = Columns(Batch(apart, np.arange(1, len(X) + 1), "row"), reading)
     y, _ = training.target_of(table, roles.target, roles.target_kind)
     weights = np.ones(len(y)) if roles.weight is None else training.weights_of(table, roles.weight)
-    data = Training(
+    data = Dataset(
         X,
         y,
         weights=weights,

@@ -3,14 +3,14 @@
 import datetime as dt
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec.structs import replace
 
-from prl_rs._cli.data import Rows
+from prl_rs._cli.data import Chunk
 from prl_rs._cli.reading import DataFile, LayoutError
 from prl_rs._cli.tables import columns, typed
 from prl_rs._cli.tables.categories import Matcher
@@ -23,13 +23,13 @@ from prl_rs._types import Floats
 
 def rows(
     file: DataFile, schema: Schema, kept: Sequence[str], offset: Offset | None
-) -> Iterator[Rows]:
+) -> Iterator[Chunk]:
     """Where one way to read the file fails, the next goes on from the same row.
 
     The first letter or decimal mark that tells them apart may come anywhere.
     """
     n_given, faults = 0, {}
-    for reading in file.readings_for(schema):
+    for reading in file.readings():
         n_read = 0
         try:
             for batch in _rows(reading, schema, kept, offset):
@@ -47,7 +47,7 @@ def rows(
 
 def _rows(
     file: DataFile, schema: Schema, kept: Sequence[str], offset: Offset | None
-) -> Iterator[Rows]:
+) -> Iterator[Chunk]:
     added, is_exposure = (offset.columns or (), offset.is_exposure) if offset else ((), False)
     needed = [*schema.names, *kept, *added]
     matchers = {
@@ -69,7 +69,7 @@ def _rows(
             for column in schema.columns
             if column.kind in CATEGORICAL_KINDS
         }
-        yield Rows(
+        yield Chunk(
             pa.table(X),
             coded_schema.encode(pa.table(X | coded)),
             offset=table.offset(added, is_exposure) if added else None,

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from prl_rs._cli.data import Roles, Training
+from prl_rs._cli.data import Dataset, Roles
 from prl_rs._cli.reading import DataFile
 from prl_rs._cli.tables import batch, categories, columns, typed, values
 from prl_rs._cli.tables.batch import Batch, flags_of
@@ -18,7 +18,7 @@ from prl_rs._types import Array, Floats
 _WHOLE_NUMBER = r"^(0|-?[1-9]\d{0,17})(\.0)?$"
 
 
-def read(file: DataFile, roles: Roles) -> Training:
+def read(file: DataFile, roles: Roles) -> Dataset:
     if roles.target is None:
         raise ValueError("--target must name the column to predict")
     table = Columns(_whole(file, roles), file)
@@ -34,7 +34,7 @@ def read(file: DataFile, roles: Roles) -> Training:
         _warn_of_look_alikes(name, cells)
     weights = np.ones(len(y)) if roles.weight is None else weights_of(table, roles.weight)
     offset = offsets_of(table, roles.offset, roles.is_exposure, weights) if roles.offset else None
-    return Training(
+    return Dataset(
         pa.table(features),
         y,
         weights=weights,

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from prl_rs._cli.tables.batch import flags_of
 from prl_rs._data.cells import stray_cell, written_date
-from prl_rs._data.reading import Reading
+from prl_rs._model.reading import Reading
 
 _ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?$"
 _ISO_ZONE = r"[T ].*(Z|[-+]\d\d(:?\d\d)?)$"

@@ -4,37 +4,38 @@ The rows stay on their workers. Dask schedules each pass, and repeats the work o
 """
 
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 from numbers import Number
 from typing import Any
 
-from prl_rs._data.partitions import Rows
+from msgspec.structs import replace
+
+from prl_rs._data.partitions import Arguments
 from prl_rs._fit import training
-from prl_rs._fit.cluster import sampling
-from prl_rs._fit.cluster.shards import Visitor
+from prl_rs._fit.cluster import sampling, shards
+from prl_rs._fit.problem import Problem
 from prl_rs._model.fitted import Fitted
+from prl_rs._model.target import Target
+from prl_rs._types import Data
 
-#: From `y` and `sample_weight`.
-Reading = Callable[[Any, Any], training.TargetReader]
 
-
-def train(params: dict[str, Any], rows: Rows, reading: Reading, has_classes: bool) -> Fitted:
+def train(
+    params: Data, rows: Arguments, kind: type[Target], read: Callable[[Any, Any, int], Target]
+) -> Fitted:
+    """`read` makes a target of that `kind` from `y`, `sample_weight` and the number of rows."""
     rows.check()
     _check(params)
-    census = sampling.census(rows, has_classes)
-    sample = sampling.draw(rows, census)
-    if not census.fits_in_sample:
+    census = sampling.census(rows, kind)
+    sample, is_estimate = sampling.draw(rows, census), not census.fits_in_sample
+    if is_estimate:
         params = params | {"weight_kind": "relative"}
-    read_targets = reading(sample.y, sample.sample_weight)
-    problem = training.prepare(params, sample.X, read_targets, sample.groups, sample.offset, None)
-    if not census.fits_in_sample:
-        visitor = Visitor(rows, problem.training)
-        settings = problem.settings.copy()
-        settings["shards"] = {"n_rows": census.n_rows, "visit": visitor.visit}
-        problem = replace(problem, settings=settings)
-    fitted, _ = training.search(params, problem)
+    read_target = partial(read, sample.y, sample.sample_weight)
+    problem = Problem.of(params, sample.X, read_target, sample.groups, sample.offset)
+    if is_estimate:
+        visit = partial(shards.visit, rows, problem.schema, problem.target)
+        problem.smooth["shards"] = census.n_rows, visit
+    fitted, _ = training.fit(params, problem)
     assert fitted.profile is not None  # every new fit has one
-    is_estimate = not census.fits_in_sample
     profile = replace(fitted.profile, n_rows=census.n_rows, is_estimate=is_estimate)
     return replace(fitted, profile=profile)
 

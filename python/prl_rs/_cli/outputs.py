@@ -1,0 +1,101 @@
+"""The columns that `predict` writes."""
+
+from argparse import Namespace
+from typing import Any
+
+import numpy as np
+
+from prl_rs import _checks
+from prl_rs._cli import review
+from prl_rs._cli.data import Chunk
+from prl_rs._data.schema import Encoded
+from prl_rs._estimators.base import Estimator
+from prl_rs._review import contributions, reasons
+from prl_rs._types import Floats
+
+_MOST_REASONS = 1000
+#: For reasons: three for each of its usual three columns, and its value.
+_NUMBERS_A_RULE = 10
+
+
+class Outputs:
+    def __init__(self, estimator: Estimator, args: Namespace, threads: int) -> None:
+        model = estimator._model
+        self._model, self._threads, self._args = model, threads, args
+        if args.probabilities and not model.task.has_probabilities:
+            raise ValueError("--probabilities needs a classifier with the smooth margin")
+        count = _checks.integer("--reasons", args.reasons, 0, _MOST_REASONS)
+        _refuse_idle_flags(args)
+        self._toward = review.toward_of(model, args)
+        reference = reasons.BEST if args.against_best else None
+        self._question = reasons.Question(self._toward, count, args.cutoff, reference)
+        self._card = review.card_of(estimator, args) if args.points else None
+        self._means = contributions.means_on(model, None, threads) if args.contributions else None
+        self._flags = args.cutoff is not None and not model.task.competes
+        #: About how many numbers a row takes on the way.
+        self.width = _NUMBERS_A_RULE * len(model.terms) if count else 0
+
+    @property
+    def names(self) -> list[str]:
+        model = self._model
+        names = [*self._args.keep, *model.task.prediction_names]
+        names += model.task.probability_names if self._args.probabilities else []
+        names += ["flagged"] if self._flags else []
+        names += ["points"] if self._card else []
+        names += [f"reason_{rank + 1}" for rank in range(self._question.n)]
+        if self._means is not None:
+            labels = model.task.labels
+            is_single = np.ndim(model.task.decision_function(model.bias)) == 0
+            endings = [""] if is_single else [f"_{label}" for label in labels]
+            used = [model.schema.names[at] for at in model.used_columns]
+            names += [f"contribution_{name}{ending}" for name in used for ending in endings]
+        return names
+
+    def columns(self, rows: Chunk) -> list[Any]:
+        model, task, threads, cutoff = (
+            self._model,
+            self._model.task,
+            self._threads,
+            self._args.cutoff,
+        )
+        scores = model.scores(rows.matrix, threads)
+        if rows.offset is not None:
+            scores = model.with_offset(scores, rows.offset)
+        predicted = (
+            task.predict(scores) if cutoff is None else task.at_cutoff(scores, self._toward, cutoff)
+        )
+        columns = [*rows.kept, *predicted.reshape(len(scores), -1).T]
+        if self._args.probabilities:
+            columns += list(task.probabilities(scores).T)
+        if self._flags:
+            columns.append(task.reaches(scores, self._toward, cutoff).astype(int))
+        if self._card:
+            columns.append(self._card._of_matrix(rows.matrix, threads))
+        if self._question.n:
+            columns += self._reasons(rows, scores)
+        if self._means is not None:
+            added = contributions.by_column(
+                model, rows.matrix, self._means, model.used_columns, threads
+            )
+            columns += list(added.reshape(len(scores), -1).T)
+        return columns
+
+    def _reasons(self, rows: Chunk, scores: Floats) -> list[list[str]]:
+        model, source = self._model, self._model.schema.source(rows.X)
+        encoded = Encoded(
+            rows.matrix, {at: model.schema.cells(source, at) for at in model.used_columns}
+        )
+        texts = [[""] * len(scores) for _ in range(self._question.n)]
+        for reason in reasons.of_scored(model, encoded, scores, self._question, self._threads):
+            texts[reason.rank - 1][reason.row] = reason.text
+        return texts
+
+
+def _refuse_idle_flags(args: Namespace) -> None:
+    if args.against_best and not args.reasons:
+        raise ValueError("--against-best applies only with --reasons")
+    if args.toward and not (args.reasons or args.points or args.cutoff is not None):
+        raise ValueError("--toward applies only with --cutoff, --reasons or --points")
+    for name in review.SCALE_FLAGS:
+        if getattr(args, name) is not None and not args.points:
+            raise ValueError(f"--{name.replace('_', '-')} applies only with --points")

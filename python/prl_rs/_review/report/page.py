@@ -1,0 +1,128 @@
+"""Gathers the sections of the report, and writes its page."""
+
+import os
+from importlib.metadata import version
+from importlib.resources import files
+from numbers import Integral
+from typing import Any
+
+from prl_rs import _checks
+from prl_rs import _jobs as jobs
+from prl_rs._data.partitions import collecting
+from prl_rs._io import atomic
+from prl_rs._model.evaluation import Scored
+from prl_rs._review import reviewed
+from prl_rs._review.report import description, drift, performance
+from prl_rs._review.report import subgroups as groupings
+from prl_rs._review.report.blocks import Section
+from prl_rs._review.reviewed import Reviewed
+from prl_rs._review.stability import resampling
+from prl_rs._review.stability.result import Stability
+from prl_rs._review.summary import OtherRows
+
+
+@collecting
+def report(
+    model: Reviewed,
+    X: Any,
+    y: Any,
+    path: str | os.PathLike[str],
+    *,
+    sample_weight: Any = None,
+    offset: Any = None,
+    toward: Any = None,
+    cutoff: float | None = None,
+    subgroups: Any = None,
+    reference: Any = None,
+    stability: Any = None,
+    title: str = "Model report",
+) -> None:
+    """Write one HTML page that needs no other file: the data, the settings, the model, its effects,
+    and on X and y its discrimination, calibration, cut-offs and drift. It needs the `report` extra.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted classifier, regressor or ranker.
+    X, y : table and array-like
+        The rows to judge it on, which it should not have seen.
+    path : str or path-like
+        The page to write.
+    sample_weight, offset : array-like, optional
+        Of those rows.
+    toward : label or {"higher", "lower"}, optional
+        The class that is flagged, by default the second of two; or a regressor's direction.
+    cutoff : float, optional
+        The probability, or the prediction, from which a row is flagged.
+    subgroups : column, rule, list, frame or dict, optional
+        A column of X or a rule from `prl_rs.rules`, or a list of them; or a frame or a dict by name
+        of such, or of one label a row. Many different numbers are cut into quarters.
+    reference : table, optional
+        Rows to measure drift against, in place of the training rows.
+    stability : Stability, bool or int, optional
+        The result of `prl_rs.stability`; or True or a number of resamples, to run that on X and y,
+        which must then be the training rows.
+    title : str, default="Model report"
+        The page's heading.
+    """
+    reviewed.check(model, "report")
+    jinja = _checks.extra("jinja2", "report")
+    fitted, threads = model._checked(), jobs.threads(model.n_jobs)
+    atomic.check(path)
+    own, schema = fitted.model, fitted.model.schema
+    encoded = schema.read(X, own.used_columns)
+    scores = own.scores(encoded.matrix, threads)
+    target = model._known_target(y, sample_weight, len(scores))
+    offsets = own.offsets(offset, len(scores), target.weights)
+    scored = Scored(scores if offsets is None else scores + offsets, offsets, toward)
+    measured = performance.of(own.task, target.evaluate(scored), scored, cutoff)
+    rows = OtherRows.of(own, encoded.matrix, target, sample_weight, threads)
+
+    evidence = measured.sections()
+    if subgroups is not None:
+        evidence.append(
+            groupings.section(subgroups, schema, schema.source(X), rows.masses, measured)
+        )
+    evidence.append(drift.section(fitted, scores, rows, reference, threads))
+    if isinstance(stability, Integral) and stability:
+        asked: dict[str, Any] = {} if stability is True else {"n_resamples": stability}
+        given = {
+            "sample_weight": sample_weight,
+            "offset": offset,
+            "toward": toward,
+            "cutoff": cutoff,
+        }
+        stability = resampling.stability(model, X, y, **asked | given)
+    stability = stability or None
+    if stability is not None:
+        evidence.append(_stability(stability, model))
+    sections = [
+        description.data(model, encoded, rows),
+        description.settings(model),
+        description.whole_model(model),
+        description.column_effects(model, encoded, X, rows.masses, stability, threads),
+        *evidence,
+    ]
+
+    text = files(__package__).joinpath("page.html").read_text("utf-8")
+    environment = jinja.Environment(
+        autoescape=True, undefined=jinja.StrictUndefined, trim_blocks=True
+    )
+    page = environment.from_string(text).render(
+        title=str(title), sections=sections, version=version("prl_rs")
+    )
+    with atomic.replacing(path) as scratch:
+        scratch.write_text(page, "utf-8")
+
+
+def _stability(stability: Any, model: Reviewed) -> Section:
+    if not isinstance(stability, Stability):
+        raise ValueError(
+            f"stability must be True, a number or the result of prl_rs.stability, got {stability!r}"
+        )
+    stability._check_model(model)
+    opening = (
+        "The whole fit, repeated on rows that were drawn again. A rule that seldom returns is one "
+        "of several ways to say the same, or noise; its interval tells which."
+    )
+    return Section("Stability", opening, [stability._table()])
