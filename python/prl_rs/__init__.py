@@ -8,6 +8,7 @@ from prl_rs._estimators.loading import load
 from prl_rs._estimators.ranker import PRLRanker
 from prl_rs._estimators.regressor import PRLRegressor
 from prl_rs._io.upgrades import pickles as _old_pickles
+from prl_rs._review.comparison import compare
 from prl_rs._review.report.page import report
 from prl_rs._review.stability.resampling import stability
 from prl_rs._selector.estimator import GameSelector
@@ -24,6 +25,7 @@ __all__ = [
     "PRLClassifier",
     "PRLRanker",
     "PRLRegressor",
+    "compare",
     "datasets",
     "generators",
     "load",

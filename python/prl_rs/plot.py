@@ -20,7 +20,7 @@ from prl_rs._data.schema import position
 from prl_rs._estimators.base import Estimator
 from prl_rs._model.rule import Rule
 from prl_rs._model.terms import Product
-from prl_rs._review import effects, scales
+from prl_rs._review import dependence, scales
 from prl_rs._review.drawing import BLUE, GREY, ORANGE, colour_of, draw_effect, literal
 from prl_rs._review.explanation import Explanation
 from prl_rs._selector.estimator import GameSelector
@@ -80,8 +80,8 @@ def effect(
     encoded = fitted.schema.read(X, [at])
     weights = weights_of(sample_weight, encoded.matrix.shape[0])
     masses = weights / weights.sum()
-    grid = effects.grid_of(fitted, encoded, at, masses)
-    changes = effects.along(fitted, grid, encoded.matrix, masses, threads)
+    grid = dependence.grid_of(fitted, encoded, at, masses)
+    changes = dependence.along(fitted, grid, encoded.matrix, masses, threads)
     bounds = None if stability is None else stability._bounds_of(model, grid, X, masses)
     ax = _axes(ax, 6.5, 4)
     draw_effect(ax, fitted, grid, changes, bounds)
@@ -128,9 +128,9 @@ def score_by_rules(
 
 
 def waterfall(explanation: Explanation, *, top: int = 12, ax: Any = None) -> Any:
-    """How the rules take one row from the bias to its predicted class's lead over the runner-up.
+    """How the columns take one row from the start to its predicted class's lead over the runner-up.
 
-    For a regressor they take it from the base value to the prediction. Under each rule stand the
+    For a regressor they take it to the prediction. Under each joint rule stand the
     row's values. A class has the same colour in every plot.
     Pass the explanation of one row, such as `model.explain(X)[0]`.
     """
@@ -140,7 +140,7 @@ def waterfall(explanation: Explanation, *, top: int = 12, ax: Any = None) -> Any
     if rest := lines[_checks.integer("top", top, 1) :]:
         lines = [*lines[:top], (f"{len(rest)} more", sum(amount for _, amount in rest))]
     start, end = (
-        explanation._on_scale(0, own) for own in (explanation.bias, explanation.scores[0])
+        explanation._on_scale(0, own) for own in (explanation._start, explanation.scores[0])
     )
     amounts = [amount for _, amount in lines]
     labels = [
@@ -148,7 +148,7 @@ def waterfall(explanation: Explanation, *, top: int = 12, ax: Any = None) -> Any
         *(scales.amount_text(task, amount) for amount in amounts),
         scales.level_text(task, end, amounts),
     ]
-    texts, steps = [scales.bias_name(task), *(text for text, _ in lines)], [start, *amounts]
+    texts, steps = [explanation._start_name, *(text for text, _ in lines)], [start, *amounts]
     readings = explanation._readings(0)
     ends = np.cumsum(steps)
     ax = _bar_axes(ax, [*texts, "total"], [*(readings.get(text, "") for text in texts), ""])

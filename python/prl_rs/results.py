@@ -5,15 +5,20 @@ from typing import Any
 
 from prl_rs._io import state
 from prl_rs._model.rule import Rule
+from prl_rs._review.comparison import Comparison
 from prl_rs._review.explanation import Explanation
 from prl_rs._review.scorecard import Scorecard
 from prl_rs._review.stability.result import Stability
 from prl_rs._review.summary import Summary
 
-__all__ = ["Explanation", "Rule", "Scorecard", "Stability", "Summary"]
+__all__ = ["Comparison", "Explanation", "Rule", "Scorecard", "Stability", "Summary"]
 
 #: The fields that hold records, which a pickle has as plain data.
-_READERS: dict[str, Any] = {"_model": state.to_model, "_term": state.to_term}
+_READERS: dict[str, Any] = {
+    "_model": state.to_model,
+    "_profile": state.to_profile,
+    "_term": state.to_term,
+}
 
 
 def _reduce(result: Any) -> Any:
@@ -32,6 +37,6 @@ def _restore(name: str, version: int, fields: dict[str, Any], *text: str) -> Any
     return result
 
 
-for _kind in (Explanation, Rule, Scorecard, Stability, Summary):
+for _kind in (Comparison, Explanation, Rule, Scorecard, Stability, Summary):
     _kind.__module__ = __name__
     copyreg.pickle(_kind, _reduce)

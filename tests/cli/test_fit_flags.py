@@ -52,7 +52,8 @@ def test_the_scores_of_classes_are_those_of_the_held_out_rows(cli, table):
         metrics.log_loss(y[held], chances),
         metrics.log_loss(y[held], shares),
     ]
-    assert figures(report, "Held-out AUC") == pytest.approx(expected, abs=6e-4)
+    found = figures(report, "Held-out AUC") + figures(report, "Held-out log loss")
+    assert found == pytest.approx(expected, abs=6e-4)
     accuracy = figures(report, "Held-out accuracy")[0]
     assert accuracy == pytest.approx(100 * trial.score(X[held], y[held]), abs=0.06)
 
@@ -69,11 +70,11 @@ def test_a_regression_goes_from_a_file_to_the_same_numbers_in_sql(cli, policies)
     report = fit(cli, "d.csv", "--task", "regression")
     X, y, held = policies.drop(columns="y"), policies.y, held_out(policies.y, False)
     trial = PRLRegressor(max_rules=6, random_state=0).fit(X, y, ~held * 1.0)
-    r2, n_rows, root, _ = figures(report, "Held-out R²")
+    (r2, n_rows), (root, _) = figures(report, "Held-out R²"), figures(report, "Held-out RMSE")
     assert (r2, n_rows) == (pytest.approx(trial.score(X[held], y[held]), abs=6e-4), 200)
     errors = trial.predict(X[held]) - y[held]
     assert root == pytest.approx(np.sqrt((errors**2).mean()), rel=1e-3)
-    assert "ramp(" in report
+    assert "falling" in report
     out = predicted(cli, "d.csv", "--reasons")
     assert out.prediction.to_numpy() == pytest.approx(load("m.json").predict(X), rel=1e-12)
     assert in_sql(cli, X) == pytest.approx(out.prediction, rel=1e-12)

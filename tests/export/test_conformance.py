@@ -1,5 +1,6 @@
 """Every export of every kind of model gives what `predict` gives, where it really runs."""
 
+import copy
 import re
 import warnings
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from prl_rs._export import lowering, program
 from prl_rs._model import expression
 from prl_rs.generators import DecisionPaths, Linear, Polynomial, Ramps, RandomFourier, Rules
 from prl_rs.rules import column
+from spreadsheets import recalculated
 
 AWKWARD = ['o\'brien, "jr"', "職員", "back\\slash", "two\r\nlines", " pad ", "<&>%s?", "A", "a"]
 OWNS, MONTHS = 'owns "home" [x] `y`', "months; -- 100%"
@@ -255,6 +257,57 @@ def test_points_in_sql(name, dialect):
         found = runtimes.fetched(database, card.to_sql(runtimes.TABLE, dialect, keep="row"))
     assert found.points.nunique() > 5
     assert found.points.tolist() == card.points(own.X).tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "reference"),
+    [("ramps", "best"), ("ramps", None), ("written", "best"), ("points", "best")],
+)
+@pytest.mark.parametrize("dialect", runtimes.DATABASES)
+def test_reasons_and_points_by_column_in_sql(name, reference, dialect):
+    own, wording = case(name), {"score": "R1 it's low", MONTHS: "R2"}
+    label = own.model.classes_[0]
+    card = own.model.scorecard(toward=label)
+    options = {"by_column": True, "reasons": 3, "reference": reference, "wording": wording}
+    with runtimes.connected(dialect) as database:
+        runtimes.create(database, dialect, own.rows)
+        found = runtimes.fetched(
+            database, card.to_sql(runtimes.TABLE, dialect, keep="row", **options)
+        )
+    parts = (
+        found.filter(like="points_").astype(float).sum(axis=1)
+        + card.to_frame(by="column").points[0]
+    )
+    np.testing.assert_allclose(
+        parts, card.points(own.X), atol=0.5 if own.model._model.has_ramps else 0
+    )
+    reasons = own.model.reasons(own.X, label, 3, reference=reference)
+    written = found.filter(like="reason_").stack().dropna()
+    assert written.tolist() == reasons.column.replace(wording).tolist()
+    assert written.index.get_level_values(0).tolist() == reasons.row.tolist()
+
+
+def test_workbooks_in_libreoffice(tmp_path):
+    """A spreadsheet compares 15 digits, so numbers that differ only beyond those are left out."""
+    names = ["two classes", "three classes", "no rules", "ramps", "written", "monomials", "waves"]
+    names += ["class offsets", "ranker", "linear", "exposure"]
+    paths, kept = [tmp_path / f"{at}.xlsx" for at in range(len(names))], []
+    for name, path in zip(names, paths, strict=True):
+        own = copy.copy(case(name))
+        # LibreOffice drops the carriage return that tells this text from a category.
+        own.rows = own.rows[own.rows.keep_0 != "two\nlines"]
+        own.added = {key: value[own.rows.index] for key, value in own.added.items()}
+        numbers = own.rows.select_dtypes(float).columns
+        own.rows = own.rows.assign(
+            **{at: own.rows[at].map("{:.13g}".format).astype(float) for at in numbers}
+        )
+        own.X = own.rows[own.X.columns]
+        own.model.to_excel(path, own.rows, **own.offset)
+        kept.append(own)
+    for own, sheet in zip(kept, recalculated(paths), strict=True):
+        own.check_prediction(sheet[own.model._model.task.prediction_names].to_numpy())
+        if own.has_probabilities:
+            own.check_probabilities(sheet.filter(regex="^probability_"))
 
 
 @pytest.mark.parametrize("dialect", WAREHOUSES)

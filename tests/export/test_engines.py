@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import runtimes
 import sqlglot
+from msgspec.structs import force_setattr
 from prl_rs import PRLClassifier
 from prl_rs.rules import column
 
@@ -78,7 +79,7 @@ def test_bigquery_gets_names_that_it_allows():
 
 
 @pytest.mark.parametrize("export", ["to_sql", "to_pmml", "to_onnx"])
-def test_an_export_reads_each_of_many_levels_a_few_times(export, monkeypatch):
+def test_an_export_reads_each_of_many_levels_a_few_times(export):
     class Counted(int):
         reads = 0
 
@@ -90,6 +91,6 @@ def test_an_export_reads_each_of_many_levels_a_few_times(export, monkeypatch):
     X = pd.DataFrame({"grade": pd.Categorical(levels * 2, levels, ordered=True)})
     model = PRLClassifier().fit(X, X.grade > 499)
     (held,) = model._model.schema.columns
-    monkeypatch.setitem(vars(held), "categories", tuple(map(Counted, held.categories)))
+    force_setattr(held, "categories", tuple(map(Counted, held.categories)))
     getattr(model, export)()
     assert 0 < Counted.reads < 20 * len(levels)

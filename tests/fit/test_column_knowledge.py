@@ -51,16 +51,16 @@ def test_all_of_it_reaches_files_pickles_and_sql(task, generator, tmp_path):
     if task.kind is not PRLRanker:
         params["monotonic_cst"] = {"grade": 1, "owner": 1}
     model = task.fit(X, SCORE + OFFSET, offset=OFFSET, generator=generator, cv=3, **params)
-    assert re.search(r"months (==|!=|in|not in) \{?-[987]", model.summary())
-    assert re.search("grade [<>]= ", model.summary())
+    assert re.search(r"months (==|!=|in|not in) \{?-[987]", model.summary(by="rule"))
+    assert re.search("grade [<>]= ", model.summary(by="rule"))
     new = X.assign(grade=X.grade.astype(object).mask(X.index < 9, "new").mask(X.index > 790))
     expected = model.predict(new, offset=OFFSET)
     model.save(tmp_path / "model.json")
     for other in (load(tmp_path / "model.json"), pickle.loads(pickle.dumps(model))):
-        assert other.summary() == model.summary()
+        assert other.summary(by="rule") == model.summary(by="rule")
         assert np.array_equal(other.predict(new, offset=OFFSET), expected)
         again = other.fit(X, task.target(SCORE + OFFSET), offset=OFFSET)
-        assert again.summary() == model.summary()
+        assert again.summary(by="rule") == model.summary(by="rule")
     first = expected.reshape(len(X), -1)[:, 0].astype(float)
     for dialect in ("sqlite", "duckdb"):
         found = in_sql(model, new.assign(prior=OFFSET), dialect, offset="prior")
@@ -89,7 +89,7 @@ def test_a_special_value_fails_every_comparison(generator):
     is_named = [bool(re.search("-[987]|missing", str(rule))) for rule in model.rules_]
     assert not all(is_named)
     assert not values[:, np.logical_not(is_named)].any()
-    assert "-9, -8, -7 in months" in model.summary()
+    assert "-9, -8, -7 in months" in model.summary(by="rule")
 
 
 def test_a_fractional_code_is_found_at_either_precision():
@@ -102,7 +102,7 @@ def test_a_fractional_code_is_found_at_either_precision():
 def test_heloc_compares_no_code(data_folder):
     heloc = pd.read_csv(data_folder / "tabular/heloc.csv.gz")
     y = heloc.pop("RiskPerformance")
-    summary = PRLClassifier(special_values=CODES).fit(heloc, y).summary()
+    summary = PRLClassifier(special_values=CODES).fit(heloc, y).summary(by="rule")
     assert re.search("[=!]= -[987]|in {-[987]", summary)
     assert not re.search(r"[<>]=? -\d|-\d+ <", summary)
 

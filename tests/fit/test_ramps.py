@@ -84,7 +84,7 @@ def test_the_printed_terms_are_the_model(model):
 
 
 def test_every_kind_of_column_gets_its_ramp():
-    summary = PRLRegressor(special_values=SPECIAL).fit(X, Y).summary()
+    summary = PRLRegressor(special_values=SPECIAL).fit(X, Y).summary(by="rule")
     assert re.search(r"ramp\(opened: 202\d-\d\d-\d\d[ :\d]* -> 202\d-\d\d-\d\d[ :\d]*\)", summary)
     assert re.search(r"ramp\(months: [\d.]+ -> [\d.]+\)", summary)
     assert re.search(r"\[job == nurse\] \* ramp\(age: \d+ -> \d+\)", summary)
@@ -110,16 +110,16 @@ def test_ramps_survive_saving_and_pickling(model, tmp_path):
 
 
 def test_a_legend_comes_with_ramps_and_only_with_them(model):
-    for text in (model.summary(), repr(model.explain(NEW))):
+    for text in (model.summary(by="rule"), repr(model.explain(NEW, by="rule"))):
         assert " ".join(text.split()).count(LEGEND) == 1
-    assert "ramp(x: a -&gt; b)" in model.summary()._repr_html_()
-    assert "ramp" not in model.truncate(0).summary()
+    assert "ramp(x: a -&gt; b)" in model.summary(by="rule")._repr_html_()
+    assert "ramp" not in model.truncate(0).summary(by="rule")
 
 
 def test_an_explanation_shows_how_far_each_ramp_is_on(model):
     values = model.transform(NEW)
     row, term = np.argwhere((values > 0.1) & (values < 0.9))[0]
-    assert f" {values[row, term]:.3f} " in repr(model.explain(NEW)[row])
+    assert f" {values[row, term]:.3f} " in repr(model.explain(NEW, by="rule")[row])
 
 
 def test_a_row_counts_as_far_as_its_ramps_are_on():
@@ -130,7 +130,7 @@ def test_a_row_counts_as_far_as_its_ramps_are_on():
         assert rule.precision == pytest.approx(precision)
         assert rule.support == pytest.approx(np.average(values > 0, weights=weights))
         coverage = np.average(values, weights=weights)
-        assert re.search(rf" {coverage:.1%} +{precision:.1%}", model.summary())
+        assert re.search(rf" {coverage:.1%} +{precision:.1%}", model.summary(by="rule"))
 
 
 @pytest.mark.parametrize("kind", [PRLRegressor, PRLClassifier])
@@ -184,7 +184,7 @@ def test_ends_on_fine_times_print_exactly(step):
         # A float of days resolves a third of a microsecond.
         precision = pd.Timedelta(1, "us") / pd.Timedelta(20, step)
         np.testing.assert_allclose(printed.value_of(str(rule), table), values, atol=precision)
-    assert "ramp(t: 2024-01-01 " in model.summary()
+    assert "ramp(t: 2024-01-01 " in model.summary(by="rule")
 
 
 def test_ends_within_one_microsecond_stay_apart():

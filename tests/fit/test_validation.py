@@ -174,7 +174,10 @@ def test_the_validated_loss_is_an_attribute_in_the_file_and_in_the_summary(task,
     assert f"{losses['loss']:#.4g}, against {losses['null_loss']:#.4g}" in model.summary()
     assert "Validated loss" in model.summary()._repr_html_()
     model.save(tmp_path / "model.json")
-    assert json.loads((tmp_path / "model.json").read_text())["fit"]["validation"] == losses
+    assert (
+        json.loads((tmp_path / "model.json").read_text())["fit"]["diagnostics"]["validation"]
+        == losses
+    )
     assert load(tmp_path / "model.json").validation_ == losses
     assert pickle.loads(pickle.dumps(model)).validation_ == losses
     assert model.truncate(0).validation_ is None

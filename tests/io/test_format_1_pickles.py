@@ -37,7 +37,7 @@ def test_a_model_predicts_and_prints_as_it_did(name):
         assert model.predict(X).tolist() == expected["predictions"]
         assert [repr(rule) for rule in model.rules_] == expected["rules"]
         assert " ".join(repr(model).split()) == " ".join(expected["repr"].split())
-        assert all(str(rule).split(" and ")[0] in model.summary() for rule in model.rules_)
+        assert all(str(rule).split(" and ")[0] in model.summary(by="rule") for rule in model.rules_)
 
 
 def test_a_selector_selects_as_it_did():

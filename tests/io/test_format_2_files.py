@@ -1,7 +1,6 @@
-"""Stored files of format version 2, read by the package and as docs/model-format.md says."""
+"""Stored files of format version 2, and today's form of them as docs/model-format.md says."""
 
 import json
-import operator
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +8,12 @@ import pandas as pd
 import pytest
 from prl_rs import load
 from prl_rs._io.file import checksum
+from stored import lost
 
 FIXTURES = Path(__file__).parents[1] / "fixtures/format_v2"
 SCORES = json.loads((FIXTURES / "scores.json").read_text())
 ROWS = pd.read_csv(FIXTURES / "rows.csv", parse_dates=["opened"])
 OFFSET = ROWS.pop("offset")
-COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 def document_of(name):
@@ -28,37 +27,42 @@ def test_files_of_version_2_open_whole(name, tmp_path):
     assert model.explain(ROWS, offset=offset).scores.tolist() == SCORES[name]
     model.save(tmp_path / "again.json")
     again = json.loads((tmp_path / "again.json").read_text())
-    assert again["fit"] == stored["fit"]
+    assert not lost(stored["fit"], again["fit"])
     assert stored["params"].items() <= again["params"].items()
 
 
 def passes(condition, cell, special):
+    if condition["kind"] == "missing":
+        return pd.isna(cell) != condition["negated"]
     if pd.isna(cell):
-        return condition["missing"]
-    if "in" in condition or "not in" in condition:
-        return cell in condition["in"] if "in" in condition else cell not in condition["not in"]
-    signs = set(condition) & set(COMPARISONS)
-    return cell not in special and all(COMPARISONS[sign](cell, condition[sign]) for sign in signs)
+        return condition["or_missing"]
+    if condition["kind"] == "among":
+        return (cell in condition["labels"]) != condition["negated"]
+    low, high = condition["low"], condition["high"]
+    is_above = not low or cell > low["value"] or (low["closed"] and cell == low["value"])
+    is_below = not high or cell < high["value"] or (high["closed"] and cell == high["value"])
+    return cell not in special and is_above and is_below
 
 
 def height(ramp, cell, special):
     if pd.isna(cell):
-        return ramp["missing"]
+        return ramp["or_missing"]
     share = (cell - ramp["zero"]) / (ramp["one"] - ramp["zero"])
     return 0 if cell in special else min(max(share, 0), 1)
 
 
 @pytest.mark.parametrize("name", SCORES)
-def test_the_documented_reading_gives_the_stored_scores(name):
-    fit = document_of(name)["fit"]
-    special = [column.get("special_values", []) for column in fit["columns"]]
+def test_the_documented_reading_gives_the_stored_scores(name, tmp_path):
+    load(FIXTURES / f"{name}.json").save(tmp_path / "today.json")
+    fit = json.loads((tmp_path / "today.json").read_text())["fit"]["model"]
+    special = [column.get("special_values", []) for column in fit["schema"]["columns"]]
     rows = ROWS.assign(opened=(ROWS.opened - pd.Timestamp(0)).dt.days)
     for cells, offset, expected in zip(rows.to_numpy(), OFFSET, SCORES[name], strict=True):
         scores = np.array(fit["intercept"])
-        scores[-1] += offset if fit["offset"] else 0
-        for rule in fit["rules"]:
-            parts = [(passes, part) for part in rule["conditions"]]
-            parts += [(height, part) for part in rule.get("ramps", [])]
+        scores[-1] += offset if "offset" in fit else 0
+        for rule in fit["terms"]:
+            parts = [(passes, part) for part in rule["feature"]["conditions"]]
+            parts += [(height, part) for part in rule["feature"]["ramps"]]
             values = [read(p, cells[p["column"]], special[p["column"]]) for read, p in parts]
             scores += np.prod(values) * np.array(rule["weights"])
         np.testing.assert_allclose(scores, expected, atol=1e-12)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from prl_rs import load
+from stored import lost
 
 V2, V3 = (
     Path(__file__).parents[1] / name for name in ("fixtures/pickles_v2", "fixtures/format_v3")
@@ -27,7 +28,7 @@ def test_a_file_of_version_3_opens_whole(tmp_path):
     again, stored = (
         json.loads(at.read_text()) for at in (tmp_path / "again.json", V3 / "model.json")
     )
-    assert again["fit"] == stored["fit"]
+    assert not lost(stored["fit"], again["fit"])
     assert stored["fit"]["training"]["has_groups"]
 
 

@@ -108,7 +108,7 @@ def test_a_bad_file_says_what_is_wrong_with_it(saved):
     faults = [(good[:cut], "is truncated") for cut in (0, 5, 40, len(good) // 2, len(good) - 3)]
     faults += [
         (good.replace(b'"age"', b'"Age"'), "was edited"),
-        (good.replace(b'"rules": [', b'"rules": [['), "was edited"),
+        (good.replace(b'"terms": [', b'"terms": [['), "was edited"),
         (good.replace(b'"version": 4', b'"version": 5'), "newer prl_rs"),
         *(
             (other, "not a prl_rs model")

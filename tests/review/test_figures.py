@@ -74,7 +74,10 @@ def test_a_line_says_so_if_blanks_fail_it(tmp_path):
     rows, rules = X.assign(kind=kinds), [column("kind") != "X"]
     model = PRLClassifier(required_rules=rules, max_rules=3, max_points=5).fit(rows, Y)
     model.save(tmp_path / "model.json")
-    assert "kind != X (not missing)" in repr(load(tmp_path / "model.json").scorecard())
+    card = load(tmp_path / "model.json").scorecard()
+    assert "kind != X (not missing)" in card.to_frame().rule.tolist()
+    points = card.to_frame(by="column").query("column == 'kind'").set_index("band").points
+    assert points["missing"] == points["X"]
     assert len(model.edit(rows, Y, drop=["kind != X"]).rules_) == len(model.rules_) - 1
     whole = PRLClassifier(required_rules=model.rules_).fit(rows.fillna("W"), Y)
     assert "kind != X" in map(str, whole.rules_)

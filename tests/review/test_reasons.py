@@ -142,7 +142,7 @@ def test_a_wrong_question_is_refused(model, arguments, message):
 
 
 def test_a_released_file_has_contributions_or_says_what_it_lacks():
-    folder = Path(__file__).parent / "fixtures/format_v1"
+    folder = Path(__file__).parents[1] / "fixtures/format_v1"
     waves = load(folder / "waves.json")
     with pytest.raises(ValueError, match="without the training mean"):
         waves.contributions([[0]])
@@ -174,7 +174,7 @@ def test_the_summary_on_other_rows_and_on_one_scale(model):
 def test_a_summary_is_narrow_and_grouped_by_class():
     wide = X.rename(columns=lambda name: name * 25).replace("nurse", "看護師" * 20)
     model = PRLClassifier(max_rules=8).fit(wide, np.digitize(SCORE, [1, 2, 3, 4]))
-    lines = model.summary().splitlines()
+    lines = model.summary(by="rule").splitlines()
     assert max(len(line) + sum(ord(char) > 255 for char in line) for line in lines) <= 100
     start = next(line for line in lines if line.startswith("rule")).index("class")
     classes = [line[start] for line in lines if "%" in line and line[0] in "md("]

@@ -13,9 +13,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from command_line import cli, fit, predicted, table  # noqa: F401
-from prl_rs import PRLClassifier, PRLRanker, PRLRegressor, load, report
+from prl_rs import PRLClassifier, PRLRanker, PRLRegressor, compare, load, report
+from prl_rs._model.evaluation import Amounts, Event
+from prl_rs._review.report import statistics
 from prl_rs.rules import column
+from scipy.special import expit
 from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
 
 
 class Page(HTMLParser):
@@ -67,15 +71,15 @@ def test_the_figures_are_those_of_the_rows_given(case, tmp_path):
     options = {"sample_weight": weights, "toward": "bad", "cutoff": 0.33, "subgroups": subgroups}
     page = page_of(model, X, y, tmp_path, **options)
     assert list(page.rows) == [
-        *("Data", "Settings", "Model", "Effects", "Discrimination"),
-        *("Calibration", "Cut-offs", "Subgroups", "Drift"),
+        *("Data", "Settings", "Model", "Points", "Effects", "Discrimination"),
+        *("Calibration", "Cut-offs", "Decision curve", "Subgroups", "Drift"),
     ]
     chances, is_bad = model.predict_proba(X)[:, 0], y == "bad"
     for name, metric in (("AUC", metrics.roc_auc_score), ("log loss", metrics.log_loss)):
         expected = metric(is_bad, chances, sample_weight=weights)
         assert page.line("Discrimination", name)[0] == f"{expected:.3f}"
     flagged = chances >= 0.33
-    shares = [(flagged, 1), (flagged, is_bad), (flagged, ~is_bad), (is_bad, flagged)]
+    shares = [(flagged, 1), (flagged, is_bad), (~flagged, ~is_bad), (is_bad, flagged)]
     expected = [f"{np.average(values, weights=weights * among):.1%}" for values, among in shares]
     assert page.line("Cut-offs", "33% (chosen)")[:4] == expected
     nurses = (X.job == "nurse").to_numpy()
@@ -83,7 +87,7 @@ def test_the_figures_are_those_of_the_rows_given(case, tmp_path):
     assert page.line("Subgroups", "nurse")[:3] == [str(nurses.sum()), *means]
     assert page.line("Subgroups", "missing")[0] == str(X.job.isna().sum())
     assert page.line("Subgroups", "True")[0] == str((X.age < 30).sum())
-    assert all(page.line("Model", str(rule)) for rule in model.rules_)
+    assert all(page.line("Model", f"  {band}") for band in model.effects().band[1:])
 
 
 def test_drift_is_against_training_even_from_a_file(case, tmp_path):
@@ -127,7 +131,7 @@ def test_and_a_ranker(case, tmp_path):
     model = PRLRanker(max_rules=2).fit(X, ranks)
     right = (model.predict(X) == ranks).mean()
     page = page_of(model, X, ranks, tmp_path, subgroups="job")
-    assert page.line("Discrimination", "pairs in the right order") == [f"{right:.1%}"]
+    assert page.line("Discrimination", "pairs in the right order") == [f"{right:.1%}", "50.0%"]
 
 
 def test_a_failed_report_leaves_the_old_page(case, tmp_path):
@@ -214,3 +218,44 @@ def test_a_regression_by_command(cli, table, loans):  # noqa: F811
         f"{r2:.3f}",
         "0.000",
     ]
+
+
+def test_the_figures_that_a_validator_asks_for(case, tmp_path):
+    model, X, y, _ = case
+    other = PRLClassifier(max_rules=6).fit(X, y)
+    page = page_of(model, X, y, tmp_path, subgroups='owns "home"', challenger=other, cutoff=0.6)
+    chances, is_good = model.predict_proba(X)[:, 1], y == "good"
+    assert float(page.line("Discrimination", "Brier score")[0]) == pytest.approx(
+        metrics.brier_score_loss(is_good, chances), rel=1e-3
+    )
+    line = LogisticRegression(C=1e9, tol=1e-9).fit(model.decision_function(X)[:, None], is_good)
+    slope, intercept = map(float, page.line("Calibration", "good"))
+    assert slope == pytest.approx(line.coef_[0, 0], abs=2e-3)
+    assert expit(model.decision_function(X) + intercept).mean() == pytest.approx(
+        is_good.mean(), abs=1e-3
+    )
+    approved = pd.Series(chances < 0.6).groupby(X['owns "home"']).mean()
+    ratios = [float(page.line("Subgroups", str(group))[-1]) for group in approved.index]
+    assert ratios == pytest.approx((approved / approved.max()).tolist(), abs=0.006)
+    assert f"{compare(model, other, X, cutoff=0.6).flip_rate:.1%} of the rows change" in page.text
+    assert page.line("Points", "(start)")[0] == str(
+        model.scorecard().to_frame(by="column").points[0]
+    )
+    assert {"Decision curve", "Challenger"} <= set(page.rows)
+
+
+def test_the_interval_of_the_auc_is_the_bootstraps():
+    rng = np.random.default_rng(0)
+    happened = rng.random(400) < 0.2
+    grades = (happened + rng.normal(size=400)).round(1)
+    draws = rng.integers(400, size=(600, 400))
+    aucs = [metrics.roc_auc_score(happened[rows], grades[rows]) for rows in draws]
+    found = statistics.auc_interval(Event("", happened, grades, happened), np.ones(400))
+    assert found == pytest.approx(np.quantile(aucs, [0.025, 0.975]), abs=0.012)
+
+
+def test_net_benefit_and_the_gini_of_rates():
+    happened, flagged = np.array([1, 1, 0, 0], bool), np.array([1, 0, 1, 0], bool)
+    assert statistics.net_benefit(happened, flagged, np.full(4, 0.25), 0.2) == 0.25 - 0.25 / 4
+    halves = Amounts("rate", np.array([0.0, 2.0]), np.array([0.5, 1.5]), np.array([0.5, 0.5]))
+    assert statistics.gini(halves) == 0.5

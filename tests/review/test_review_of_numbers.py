@@ -46,13 +46,13 @@ def printed_effects(summary):
 
 def test_the_summary_alone_gives_the_predictions(fitted):
     model, offset = fitted
-    effects = printed_effects(model.summary())
+    effects = printed_effects(model.summary(by="rule"))
     base = effects.pop("(base value)")
     assert list(effects) == [str(rule) for rule in model.rules_] != []
     values = np.column_stack([printed.value_of(text, X) for text in effects])
     numbers = np.array(list(effects.values()))
     if model.loss in LOSSES[3:]:
-        assert " factor " in model.summary()
+        assert " factor " in model.summary(by="rule")
         by_hand = base * (numbers**values).prod(axis=1) * np.exp(0 if offset is None else offset)
     else:
         by_hand = base + values @ numbers
@@ -63,7 +63,9 @@ def test_the_summary_alone_gives_the_predictions(fitted):
 def test_the_summary_keeps_its_digits_in_any_units(unit):
     model = PRLRegressor(max_rules=3).fit(X, Y * unit)
     exact = [*model.intercept_, *(rule.weights[0] for rule in model.rules_)]
-    np.testing.assert_allclose(list(printed_effects(model.summary()).values()), exact, rtol=1e-3)
+    np.testing.assert_allclose(
+        list(printed_effects(model.summary(by="rule")).values()), exact, rtol=1e-3
+    )
 
 
 def test_each_term_has_the_mean_of_its_rows():
@@ -74,7 +76,10 @@ def test_each_term_has_the_mean_of_its_rows():
 
 def test_an_explanation_adds_up_to_the_prediction(fitted):
     model, offset = fitted
-    explanation, predicted = model.explain(X, offset=offset), model.predict(X, offset=offset)
+    explanation, predicted = (
+        model.explain(X, offset=offset, by="rule"),
+        model.predict(X, offset=offset),
+    )
     assert np.array_equal(explanation.predictions, predicted)
     totals = explanation.to_frame().groupby("row").score.sum()
     np.testing.assert_allclose(np.exp(totals) if model.loss in LOSSES[3:] else totals, predicted)
@@ -148,7 +153,7 @@ def test_california_from_the_file_to_printed_terms_a_saved_model_and_sql(data_fo
     assert len(model.rules_) <= 30
     assert model.score(new, new_value) > 0.7
 
-    effects = printed_effects(model.summary())
+    effects = printed_effects(model.summary(by="rule"))
     by_hand = effects.pop("(base value)")
     by_hand += sum(weight * printed.value_of(text, new) for text, weight in effects.items())
     np.testing.assert_allclose(by_hand, predicted, atol=len(effects))

@@ -12,7 +12,7 @@ from sklearn.datasets import load_digits
 def test_the_summary():
     X = pd.DataFrame({"dose": [1, 2, 8, 9]})
     model = PRLClassifier(margin="hard", bias=False).fit(X, ["no", "no", "yes", "yes"])
-    assert model.summary().splitlines()[1:] == [
+    assert model.summary(by="rule").splitlines()[1:] == [
         "rule       class  weight  coverage  precision",
         "---------  -----  ------  --------  ---------",
         "dose <= 5  no     +1.000     50.0%     100.0%",

@@ -49,10 +49,15 @@ def parser() -> argparse.ArgumentParser:
 
     _add_fit(command("fit", fit.run, "learn rules from a file, and report a held-out score"))
     _add_predict(command("predict", predict.run, "write a CSV line for each row of a file"))
-    _add_show(command("show", export.show, "print the rules of a saved model"))
-    _add_export(command("export", export.run, "write a saved model as SQL, ONNX or PMML"))
+    _add_show(command("show", export.show, "print a saved model by column"))
+    _add_export(
+        command("export", export.run, "write a saved model as SQL, ONNX, PMML or a workbook")
+    )
     _add_scorecard(command("scorecard", review.scorecard, "print a saved model as whole points"))
     _add_report(command("report", review.report, "judge a saved model on a file, in one HTML page"))
+    _add_compare(
+        command("compare", review.report, "show what changed from one saved model to another")
+    )
     _add_selection(
         command(
             "select", select.run, "pick the K columns that predict a target best, and flag outliers"
@@ -92,6 +97,7 @@ def _add_predict(sub: argparse.ArgumentParser) -> None:
     )
     about = "measure --reasons against each rule at its best, not against the average row"
     sub.add_argument("--against-best", action="store_true", help=about)
+    _add_wording(sub)
     about = "add what each column that the model uses adds to the score"
     sub.add_argument("--contributions", action="store_true", help=about)
     sub.add_argument("--points", action="store_true", help="add the total of the scorecard")
@@ -107,6 +113,30 @@ def _add_decision(sub: argparse.ArgumentParser, about_cutoff: str) -> None:
     about = "the class of interest (default: the later of two); for a regression, higher or lower"
     sub.add_argument("--toward", metavar="CLASS", help=about)
     sub.add_argument("--cutoff", metavar="P", type=float, help=about_cutoff)
+
+
+def _add_wording(group: Any) -> None:
+    about = "your own text or code for that column, among the reasons"
+    add_repeated(group, "--wording", "COLUMN=TEXT", about, type=_wording)
+
+
+def _wording(text: str) -> tuple[str, str]:
+    column, is_split, words = text.partition("=")
+    if not is_split:
+        raise argparse.ArgumentTypeError(f"must be like debt='R12 Debt is high', got {text!r}")
+    return column, words
+
+
+def _add_compare(sub: argparse.ArgumentParser) -> None:
+    add = sub.add_argument
+    add("old", metavar="OLD")
+    add("new", metavar="NEW")
+    add("data", metavar="DATA", help=f"{_DATA}; its columns are matched by name")
+    add("--target", metavar="COLUMN", help="the observed outcome, by which to judge both")
+    add("--weight", metavar="COLUMN", help="the column of row weights")
+    _add_decision(sub, "the probability, or a regression's prediction, that parts the sides")
+    _add_offset(sub.add_argument_group("offset", "By default, that of each fit."), is_fitted=True)
+    reading_flags.add_to(sub.add_argument_group("reading", "By default, as in each fit."))
 
 
 def _add_scale(group: Any) -> None:
@@ -126,6 +156,12 @@ def _add_scorecard(sub: argparse.ArgumentParser) -> None:
     query.add_argument("--sql", choices=tuple(DIALECTS), help="print a query instead")
     query.add_argument("--table", help="the table that the query reads (default data)")
     add_repeated(query, "--keep", "COLUMN", "pass it through")
+    query.add_argument("--by-column", action="store_true", help="add the points of each column")
+    about = "add the N columns that cost each row the most points (4 if not given)"
+    query.add_argument(
+        "--reasons", metavar="N", type=int, nargs="?", const=4, default=0, help=about
+    )
+    _add_wording(query)
 
 
 def _add_report(sub: argparse.ArgumentParser) -> None:
@@ -135,6 +171,7 @@ def _add_report(sub: argparse.ArgumentParser) -> None:
     add("--target", metavar="COLUMN", help="the observed outcome; svmlight needs none")
     add("--weight", metavar="COLUMN", help="the column of row weights")
     add("--output", metavar="FILE", help=f"default {review.USUAL_REPORT}, if that is new")
+    add("--challenger", metavar="MODEL", help="another saved model, to show beside this one")
     add("--title", metavar="TEXT", default="Model report")
     _add_decision(sub, "flag a row from this probability, or a regression's prediction, on")
     add_repeated(sub, "--subgroup", "COLUMN", "give figures for each of its values")
@@ -149,6 +186,7 @@ def _add_report(sub: argparse.ArgumentParser) -> None:
 
 def _add_show(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("model", metavar="MODEL")
+    sub.add_argument("--by", choices=("column", "rule"), default="column", help="default column")
     sub.add_argument("--sql", choices=tuple(DIALECTS), help="print a query instead")
     sub.add_argument(
         "--table", default="data", help="the table that the query reads (default data)"
@@ -226,9 +264,7 @@ def _add_task(group: Any) -> None:
         help="auto is regression with a flag of this group but --offset, or for a target of many "
         "different numbers with fractions; it asks where numbers could be either",
     )
-    group.add_argument(
-        "--loss", choices=tuple(LOSSES), help="of a regression (default squared_error)"
-    )
+    group.add_argument("--loss", choices=LOSSES, help="of a regression (default squared_error)")
     group.add_argument("--quantile", metavar="Q", type=float, help="that loss's (default 0.5)")
     group.add_argument("--power", metavar="P", type=float, help="the Tweedie loss's (default 1.5)")
     _add_offset(group, is_fitted=False)

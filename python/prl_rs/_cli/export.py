@@ -10,7 +10,7 @@ from prl_rs._estimators.base import Estimator
 from prl_rs._estimators.loading import load
 from prl_rs._io import atomic
 
-FORMATS = ("sql", "onnx", "pmml")
+FORMATS = ("sql", "onnx", "pmml", "xlsx")
 _FOR_SQL = ("dialect", "table", "schema", "columns", "keep")
 
 
@@ -19,7 +19,7 @@ def show(args: Namespace) -> None:
     offset = model._model.offset
     if args.sql and offset is not None and not offset.columns:
         raise ValueError("this model has an offset; use prl-rs export, which can name its column")
-    print(model.to_sql(args.table, args.sql) if args.sql else model.summary())
+    print(model.to_sql(args.table, args.sql) if args.sql else model.summary(by=args.by))
 
 
 def run(args: Namespace) -> None:
@@ -29,7 +29,13 @@ def run(args: Namespace) -> None:
         raise ValueError(f"--{given[0]} applies only to --format sql")
     if format == "onnx" and args.output is None and sys.stdout.isatty():
         raise ValueError("ONNX is not text; pass --output")
-    content = _exported(load(args.model), format, args)
+    model = load(args.model)
+    if format == "xlsx":
+        if args.output is None:
+            raise ValueError("a workbook is a file; pass --output")
+        model.to_excel(args.output, **_offset_of(model, args))
+        return
+    content = _exported(model, format, args)
     if args.output is None:
         sys.stdout.buffer.write(content)
         return
@@ -43,15 +49,20 @@ def _format(args: Namespace) -> str:
         return str(args.format or suffix)
     if args.dialect:
         return "sql"
-    raise ValueError("pass --format, or an --output that ends in .sql, .onnx or .pmml")
+    raise ValueError("pass --format, or an --output that ends in .sql, .onnx, .pmml or .xlsx")
 
 
-def _exported(model: Estimator, format: str, args: Namespace) -> bytes:
+def _offset_of(model: Estimator, args: Namespace) -> dict[str, Any]:
     added: dict[str, Any] = {}
     if model._model.offset is not None:
         added = {"offset": 0}
     if (offset := offsets.to_score_with(model._model, args)) is not None:
         added = {"exposure" if offset.is_exposure else "offset": offset.columns}
+    return added
+
+
+def _exported(model: Estimator, format: str, args: Namespace) -> bytes:
+    added = _offset_of(model, args)
     if format == "onnx":
         return bytes(model.to_onnx(**added).SerializeToString())
     if format == "pmml":

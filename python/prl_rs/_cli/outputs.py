@@ -28,7 +28,9 @@ class Outputs:
         _refuse_idle_flags(args)
         self._toward = review.toward_of(model, args)
         reference = reasons.BEST if args.against_best else None
-        self._question = reasons.Question(self._toward, count, args.cutoff, reference)
+        self._question = reasons.Question(
+            self._toward, count, args.cutoff, reference, dict(args.wording)
+        )
         self._card = review.card_of(estimator, args) if args.points else None
         self._means = contributions.means_on(model, None, threads) if args.contributions else None
         self._flags = args.cutoff is not None and not model.task.competes
@@ -92,8 +94,8 @@ class Outputs:
 
 
 def _refuse_idle_flags(args: Namespace) -> None:
-    if args.against_best and not args.reasons:
-        raise ValueError("--against-best applies only with --reasons")
+    if (args.against_best or args.wording) and not args.reasons:
+        raise ValueError("--against-best and --wording apply only with --reasons")
     if args.toward and not (args.reasons or args.points or args.cutoff is not None):
         raise ValueError("--toward applies only with --cutoff, --reasons or --points")
     for name in review.SCALE_FLAGS:

@@ -4,11 +4,13 @@ import csv
 import io
 import os
 import sys
+import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from prl_rs._cli.reading import FORMATS, STANDARD_INPUT
+from prl_rs._export.workbook import AUTHOR
 from prl_rs._io import atomic, file
 
 #: So much of each end of a file shows what it is.
@@ -29,24 +31,26 @@ _ADDED = ("probability_", "reason", "flagged", "points", "contribution_")
 class Kind:
     name: str
     suffixes: Sequence[str]
-    #: Of the first and the last bytes of a file.
-    matches: Callable[[bytes, bytes], bool]
+    matches: Callable[[Path], bool]
 
 
-MODEL = Kind("a model", [".json"], lambda start, _: file.FORMAT.encode() in start[:200])
-REPORT = Kind("a report", [".html", ".htm"], lambda _, end: b"<footer>Written by prl_rs" in end)
+MODEL = Kind("a model", [".json"], lambda path: file.FORMAT.encode() in _start(path)[:200])
+REPORT = Kind(
+    "a report", [".html", ".htm"], lambda path: b"<footer>Written by prl_rs" in _end(path)
+)
 EXPORTS = {
-    "sql": Kind("an exported query", [".sql"], lambda start, _: start.startswith(SQL_MARK)),
-    "onnx": Kind("an exported graph", [".onnx"], lambda start, _: b"\x06prl_rs" in start[:20]),
-    "pmml": Kind("an exported document", [".pmml"], lambda start, _: b'name="prl_rs"' in start),
+    "sql": Kind("an exported query", [".sql"], lambda path: _start(path).startswith(SQL_MARK)),
+    "onnx": Kind("an exported graph", [".onnx"], lambda path: b"\x06prl_rs" in _start(path)[:20]),
+    "xlsx": Kind("an exported workbook", [".xlsx"], lambda path: _is_our_workbook(path)),
+    "pmml": Kind("an exported document", [".pmml"], lambda path: b'name="prl_rs"' in _start(path)),
 }
 
 
 def predictions(names: Sequence[str], kept: Sequence[str]) -> Kind:
     """A table with these columns, and no others but the `kept` ones and those that flags add."""
 
-    def has_names(start: bytes, _: bytes) -> bool:
-        text = start.decode(errors="replace").replace("\0", "")
+    def has_names(path: Path) -> bool:
+        text = _start(path).decode(errors="replace").replace("\0", "")
         # A leading apostrophe keeps a spreadsheet from running a name.
         header = {name.lstrip("'") for name in next(csv.reader(io.StringIO(text, newline="")), [])}
         others = header.difference(names, kept)
@@ -70,7 +74,7 @@ def check(output: str | None, kind: Kind, *inputs: str) -> None:
             f"this command writes {kind.name}, which is no {suffix} file; pass an --output that "
             f"ends in {kind.suffixes[0]}"
         )
-    if path.exists() and path.stat().st_size and not kind.matches(*_ends(path)):
+    if path.exists() and path.stat().st_size and not kind.matches(path):
         raise ValueError(
             f"{output} exists and is not {kind.name}; remove it, or pass another --output"
         )
@@ -88,8 +92,21 @@ def _is_part_of(path: Path, name: str) -> bool:
     return any(os.path.samestat(source, place.stat()) for place in places)
 
 
-def _ends(path: Path) -> tuple[bytes, bytes]:
+def _start(path: Path) -> bytes:
     with path.open("rb") as stored:
-        start = stored.read(_END)
+        return stored.read(_END)
+
+
+def _end(path: Path) -> bytes:
+    with path.open("rb") as stored:
         stored.seek(max(0, path.stat().st_size - _END))
-        return start, stored.read()
+        return stored.read()
+
+
+def _is_our_workbook(path: Path) -> bool:
+    """One that somebody has saved since holds their work, and names them instead."""
+    try:
+        with zipfile.ZipFile(path) as book, book.open("docProps/core.xml") as properties:
+            return f"<cp:lastModifiedBy>{AUTHOR}<".encode() in properties.read(_END)
+    except (KeyError, zipfile.BadZipFile):
+        return False

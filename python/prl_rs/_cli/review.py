@@ -27,9 +27,15 @@ USUAL_REPORT = "report.html"
 
 def scorecard(args: Namespace) -> None:
     card = card_of(load(args.model), args)
-    if args.sql is None and (args.table or args.keep):
-        raise ValueError("--table and --keep apply only with --sql")
-    print(card.to_sql(args.table or "data", args.sql, keep=args.keep) if args.sql else card)
+    if args.sql is None:
+        if args.table or args.keep or args.by_column or args.reasons or args.wording:
+            raise ValueError(
+                "--table and --keep apply only with --sql, as do --by-column and --reasons"
+            )
+        print(card)
+        return
+    added = {"by_column": args.by_column, "reasons": args.reasons, "wording": dict(args.wording)}
+    print(card.to_sql(args.table or "data", args.sql, keep=args.keep, **added))
 
 
 def report(args: Namespace) -> None:

@@ -106,3 +106,10 @@ def class_factors(class_weight: Any, classes: Array, labels: Array) -> Floats:
         raise ValueError(f"class_weight names {unknown.pop()!r}, which is not a class in y")
     factors = (class_weight.get(label, 1.0) for label in classes.tolist())
     return np.array([_checks.number("class_weight", factor, zero=True) for factor in factors])
+
+
+def name_of(y: Any) -> str | None:
+    """That of a series, or of the one column of a frame."""
+    columns: Any = getattr(y, "column_names", getattr(y, "columns", ()))
+    name = columns[0] if len(columns) == 1 else getattr(y, "name", None)
+    return name if isinstance(name, str) and name and not hasattr(y, "chunks") else None

@@ -8,6 +8,7 @@ from numbers import Integral
 from typing import Any
 from unicodedata import normalize
 
+import narwhals as nw
 import numpy as np
 from msgspec.structs import replace
 from scipy import sparse
@@ -204,7 +205,19 @@ class Schema(Record, dict=True, frozen=True):
         matrix = self.matrix(source)
         return Encoded(matrix, {index: self.cells(source, index) for index in positions})
 
+    def own_part(self, X: Any) -> Any:
+        """Of a frame with other columns too, those of the fit, in their order."""
+        if not self.named or not nw.dependencies.is_into_dataframe(X):
+            return X
+        source = Source(X)
+        if absent := [name for name in self.names if name not in source.labels]:
+            raise ValueError(f"X has no column {absent[0]!r}")
+        places = {name: at for at, name in enumerate(source.labels)}
+        return source.take(columns=[places[name] for name in self.names])
+
     def source(self, X: Any) -> Source:
+        if isinstance(X, Source):
+            return X
         source = Source(X, self.names if records.are_records(X) else None)
         source.check_columns(self._labels, len(self.columns))
         return source

@@ -73,6 +73,12 @@ class Source:
         dtypes = self.frame.to_native().dtypes
         return {index for index, dtype in enumerate(dtypes) if dtype.subtype.kind == "b"}
 
+    def labelled(self, labels: list[str]) -> "Source":
+        """The same cells, under the labels of the columns that they were matched with."""
+        other = copy.copy(self)
+        other._header = labels
+        return other
+
     def check_columns(self, names: list[str] | None, count: int) -> None:
         """Refuses columns other than those of the fit, which had `names` or none."""
         if names is not None and self._header is not None and self._header != names:

@@ -17,23 +17,27 @@ from prl_rs import _checks
 from prl_rs import _jobs as jobs
 from prl_rs._data import frames
 from prl_rs._data.containers import is_dask
+from prl_rs._data.labels import name_of
 from prl_rs._data.partitions import Arguments, collecting
 from prl_rs._data.rows import weights_of
 from prl_rs._data.source import stand_in_names
 from prl_rs._estimators import lazy
 from prl_rs._estimators.exports import ExportMixin
+from prl_rs._estimators.offsets import taken_out
+from prl_rs._export import lowering, workbook
 from prl_rs._fit import cluster, editing, settings, training
 from prl_rs._fit.problem import Problem, TargetReader
 from prl_rs._io import file, state
 from prl_rs._model.fitted import Epoch, Fitted
-from prl_rs._model.model import Model
+from prl_rs._model.model import Model, Offset
 from prl_rs._model.rule import Rule
 from prl_rs._model.target import Target
 from prl_rs._parameters import Parameterised, with_parameters
 from prl_rs._record import Record
-from prl_rs._review import contributions, reasons
+from prl_rs._review import contributions, effects, reasons, sheets
 from prl_rs._review.explanation import Explanation
-from prl_rs._review.summary import OtherRows, Summary, summarise
+from prl_rs._review.rows import Rows
+from prl_rs._review.summary import Summary, lines_of, summarise
 from prl_rs._types import Array, Data, Floats
 from prl_rs.generators import Rules
 from prl_rs.solvers import FictitiousPlay
@@ -112,41 +116,81 @@ class Estimator(ExportMixin, TransformerMixin, SharedParameters):
         X: Any = None,
         y: Any = None,
         sample_weight: Any = None,
+        offset: Any = None,
         signed: bool = False,
+        by: str = "column",
     ) -> Summary:
-        """A table of the rules, which is the whole model.
+        """The whole model as a table.
 
-        It has the class favoured, weight, coverage and precision of each. A regressor's has the
-        weight or factor, the coverage and the mean target.
+        Each column has a block of disjoint bands, with each band's weight against the base band,
+        its 95% interval, its share of the rows and what was observed there. Joint rules follow.
 
         Parameters
         ----------
         feature_names : list of str, optional
             Names for the columns of a model that was fitted on an array.
-        X, y, sample_weight : table and array-likes, optional
+        X, y, sample_weight, offset : table and array-likes, optional
             Rows to take the figures from, in place of the training rows.
         signed : bool, default=False
-            Puts two classes on one scale, that of `decision_function`.
+            By rule, puts two classes on one scale, that of `decision_function`.
+        by : {"column", "rule"}, default="column"
+            "rule" lists the rules, with the class favoured, weight, coverage and precision of each.
 
         Returns
         -------
         Summary
             Print it, or call its `to_frame`.
         """
-        fitted, rows = self._checked(), None
-        if X is not None:
-            matrix, threads = fitted.model.encode(X), jobs.threads(self.n_jobs)
-            target = None if y is None else self._known_target(y, sample_weight, matrix.shape[0])
-            rows = OtherRows.of(fitted.model, matrix, target, sample_weight, threads)
-        elif y is not None or sample_weight is not None:
-            raise ValueError("y and sample_weight need their rows; pass X too")
-        return summarise(
-            fitted, self._class_weight, feature_names, rows, _checks.flag("signed", signed)
+        by, signed = _checks.choice("by", by, ("column", "rule")), _checks.flag("signed", signed)
+        if (
+            by == "column"
+            and offset is None
+            and self._model.offset
+            and not self._model.carries_offset
+        ):
+            # Observed figures would mislead without the offset, but the shares need none.
+            y = None
+        rows = self._given_rows(X, y, sample_weight, offset)
+        return summarise(self._checked(), self._class_weight, feature_names, rows, signed, by)
+
+    @collecting
+    def effects(
+        self, X: Any = None, y: Any = None, *, sample_weight: Any = None, offset: Any = None
+    ) -> Any:
+        """The table of `summary` as a frame, with a line for the start, each band and each joint
+        rule.
+
+        Parameters
+        ----------
+        X, y, sample_weight, offset : table and array-likes, optional
+            Rows to take `share` from, in place of the training rows. With `y`, the frame gains the
+            mean `observed` and `expected`. Under an exposure those are rates, and it also gains
+            `exposure`, `observed_relativity` and `expected_relativity`, against the base band.
+
+        Returns
+        -------
+        DataFrame
+            With `column`, `band`, `weight`, `factor`, `lower`, `upper` and `share`. `weight` is on
+            the scale of the score, against the base band, and `lower` and `upper` are its 95%
+            interval. `factor` is its exponential where that is an odds ratio or a relativity. Above
+            two classes each band has a line for each `class`. It is Polars' if X is, else pandas'.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from prl_rs import PRLClassifier
+        >>> X = pd.DataFrame({"dose": list(range(10)) * 10})
+        >>> PRLClassifier().fit(X, X["dose"] > 6).effects()["band"].tolist()
+        ['(start)', 'up to 6', 'over 6']
+        """
+        rows = self._given_rows(X, y, sample_weight, offset)
+        return frames.frame(
+            effects.columns(self._model, lines_of(self._checked()), rows), frames.backend_of(X)
         )
 
     @collecting
-    def explain(self, X: Any, *, offset: Any = None) -> Explanation:
-        """For each row, the rules that hold and what each adds to each class.
+    def explain(self, X: Any, *, offset: Any = None, by: str = "column") -> Explanation:
+        """For each row, what each column and each joint rule adds to its scores.
 
         Parameters
         ----------
@@ -154,6 +198,8 @@ class Estimator(ExportMixin, TransformerMixin, SharedParameters):
             An array, a sparse matrix, a frame, or dicts, with the columns of the fit.
         offset : array-like, optional
             Added to the scores. A model that was fitted with one needs one; 0 leaves it out.
+        by : {"column", "rule"}, default="column"
+            How it is printed and drawn. "rule" lists each rule that holds.
 
         Returns
         -------
@@ -164,10 +210,14 @@ class Estimator(ExportMixin, TransformerMixin, SharedParameters):
         encoded = model.schema.read(X, model.used_columns)
         values = model.values(encoded.matrix, threads)
         scores = model.scores(encoded.matrix, threads)
-        offsets = model.offsets(offset, len(scores))
+        offsets = model.offsets(model.offset_in(X, offset), len(scores))
+        is_by_column = _checks.choice("by", by, ("column", "rule")) == "column"
+        bases = lines_of(self._checked()).bases if is_by_column else None
         if offsets is not None:
             scores = scores + offsets
-        return Explanation(model, np.arange(len(scores)), values, scores, offsets, encoded.cells)
+        return Explanation(
+            model, np.arange(len(scores)), values, scores, offsets, encoded.cells, bases
+        )
 
     def contributions(self, X: Any, *, reference: Any = None) -> Floats:
         """What each column adds to each row's score.
@@ -201,6 +251,7 @@ class Estimator(ExportMixin, TransformerMixin, SharedParameters):
         *,
         cutoff: float | None = None,
         reference: Any = None,
+        wording: Any = None,
         offset: Any = None,
     ) -> Any:
         """The columns that did most to move each row toward an outcome.
@@ -219,6 +270,8 @@ class Estimator(ExportMixin, TransformerMixin, SharedParameters):
         reference : table or "best", optional
             As in `contributions`. "best" compares with each rule at the best that real values
             give, which leaves no declined row without a reason if it lost points anywhere.
+        wording : dict, optional
+            From a column to your own text or code for it, which `text` then holds.
         offset : array-like, optional
             Added to the scores. A model that was fitted with one needs one; 0 leaves it out.
 
@@ -237,7 +290,7 @@ class Estimator(ExportMixin, TransformerMixin, SharedParameters):
         >>> model.reasons({"dose": 8}, toward=True)["column"].tolist()
         ['dose']
         """
-        question = reasons.Question(toward, n, cutoff, reference)
+        question = reasons.Question(toward, n, cutoff, reference, wording)
         found = reasons.of(self._model, X, question, offset, jobs.threads(self.n_jobs))
         return reasons.as_frame(found, frames.backend_of(X))
 
@@ -288,7 +341,10 @@ class Estimator(ExportMixin, TransformerMixin, SharedParameters):
         """
         fitted, request = self._checked(), editing.Request(drop, add, fix)
         read = partial(self._target_for_edits, y, sample_weight)
-        fitted, hardness = editing.edited(fitted, self._settings(), X, read, offset, request)
+        source = fitted.model.schema.source(X)
+        offset = fitted.model.offset_in(source, offset, weights_of(sample_weight, source.n_rows))
+        fitted, hardness = editing.edited(fitted, self._settings(), source, read, offset, request)
+        fitted = _with_origin(fitted, self._target_name, fitted.model.offset)
         edited = copy.deepcopy(self)
         edited._fitted, edited.row_hardness_ = fitted, hardness
         return edited
@@ -314,9 +370,38 @@ class Estimator(ExportMixin, TransformerMixin, SharedParameters):
                 shorter._fitted,
                 model=fitted.model.with_terms(fitted.model.terms[:k]),
                 diagnostics=replace(fitted.diagnostics, validation=None),
-                profile=fitted.profile and replace(fitted.profile, bands=None),
+                profile=fitted.profile and replace(fitted.profile, bands=None, table=None),
             )
         return shorter
+
+    @collecting
+    def to_excel(
+        self,
+        path: str | os.PathLike[str],
+        X: Any = None,
+        *,
+        offset: Any = None,
+        exposure: str | None = None,
+    ) -> None:
+        """Write a workbook with the model's tables, and a sheet of plain formulas that scores rows.
+
+        It needs the `excel` extra.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file, which appears whole or not at all.
+        X : table, optional
+            Rows to put on that sheet, with any column of the offset. Without them it has one empty
+            row, to fill in and copy down.
+        offset : str, list of str or 0, optional
+            For a model with an offset, its column or columns. 0 leaves it out.
+        exposure : str, optional
+            Or the column of which the offset is the logarithm.
+        """
+        fitted = self._checked()
+        added = lowering.offset_of(fitted.model, offset, exposure)
+        workbook.write(path, fitted.model, sheets.of(fitted, self._class_weight), X, added)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, for `prl_rs.load`.
@@ -406,12 +491,25 @@ class Estimator(ExportMixin, TransformerMixin, SharedParameters):
 
     def _train_anywhere(self: _Self, rows: Arguments) -> _Self:
         """On the workers if X and y are Dask's."""
-        if not (is_dask(rows.X) and is_dask(rows.y)):
-            rows = rows.collected()
-            return self._train(rows, partial(self._target, rows.y, rows.sample_weight))
-        self._fitted = cluster.train(self._settings(), rows, self._TARGET, self._target)
-        self.__dict__.pop("row_hardness_", None)
+        is_spread, name = is_dask(rows.X) and is_dask(rows.y), name_of(rows.y)
+        rows, offset = taken_out(self._settings(), rows if is_spread else rows.collected())
+        if is_spread:
+            self._fitted = cluster.train(self._settings(), rows, self._TARGET, self._target)
+            self.__dict__.pop("row_hardness_", None)
+        else:
+            self._train(rows, partial(self._target, rows.y, rows.sample_weight))
+        self._fitted = _with_origin(self._fitted, name, offset or self._model.offset)
         return self
+
+    def _given_rows(self, X: Any, y: Any, sample_weight: Any, offset: Any) -> Rows | None:
+        if X is None and (y is not None or sample_weight is not None or offset is not None):
+            raise ValueError("y and sample_weight need their rows; pass X too")
+        return None if X is None else Rows.of(self, X, y, sample_weight, offset)
+
+    @property
+    def _target_name(self) -> str | None:
+        profile = self._checked().profile
+        return None if profile is None else profile.target_name
 
     def _settings(self) -> Data:
         """All parameters, also those that a subclass does not repeat."""
@@ -433,9 +531,11 @@ class Estimator(ExportMixin, TransformerMixin, SharedParameters):
             return lazy.beside_targets(self._model, rows)
         rows = rows.collected()
         offset = rows.offset
-        if rows.sample_weight is not None and offset is not None:
+        if rows.sample_weight is not None and self._model.offset is not None:
             weights = weights_of(rows.sample_weight, self._model.schema.source(rows.X).n_rows)
-            offset = self._model.offsets(offset, len(weights), weights)
+            offset = self._model.offsets(
+                self._model.offset_in(rows.X, offset, weights), len(weights), weights
+            )
         return Arguments(self.predict(rows.X, offset=offset), rows.y, rows.sample_weight)
 
     def _checked(self) -> Fitted:
@@ -457,7 +557,7 @@ class Estimator(ExportMixin, TransformerMixin, SharedParameters):
         scores = model.scores_of_one(X)
         if scores is None:
             scores = model.scores(model.encode(X), jobs.threads(self.n_jobs))
-        return model.with_offset(scores, offset)
+        return model.with_offset(scores, model.offset_in(X, offset))
 
     def __getstate__(self) -> dict[str, Any]:
         """The fit goes as the state of a model file, so that a pickle names no private class."""
@@ -489,6 +589,12 @@ class Estimator(ExportMixin, TransformerMixin, SharedParameters):
         if not self.__sklearn_is_fitted__():
             return super()._repr_mimebundle_(**kwargs)
         return {"text/plain": repr(self), "text/html": self.summary()._repr_html_()}
+
+
+def _with_origin(fitted: Fitted, target_name: str | None, offset: Offset | None) -> Fitted:
+    """Knowing the columns that its target and its offset came from."""
+    profile = fitted.profile and replace(fitted.profile, target_name=target_name)
+    return replace(fitted, model=replace(fitted.model, offset=offset), profile=profile)
 
 
 @with_parameters

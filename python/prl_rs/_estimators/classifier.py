@@ -79,6 +79,9 @@ class PRLClassifier(ClassifierMixin, LabelEstimator):
     max_points : int, optional
         For two classes, makes each weight a whole number of points up to this size, times one
         scale. The summary then shows the points, and the risk of each total.
+    offset_column : str or int, optional
+        For two classes, a column of X that holds an offset, in log-odds. No rule reads it. So the
+        offset travels with the rows, through pipelines, scorers and model servers.
     cv : int, splitter or iterable, optional
         How the fit is validated: a number of folds, a splitter, or (train, test) pairs.
     weight_kind : {"auto", "count", "relative"}, default="auto"
@@ -146,6 +149,7 @@ class PRLClassifier(ClassifierMixin, LabelEstimator):
     class_weight: Any = None
     monotonic_cst: Any = None
     max_points: int | None = None
+    offset_column: str | int | None = None
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, offset: Any = None

@@ -17,7 +17,8 @@ def predictions(model: Model, rows: Arguments, of_scores: Callable[[Floats], Arr
     """A series with the index of X, or a frame with a column for each class."""
     pandas = nw.dependencies.get_pandas()
     rows.check()
-    model.check_offset(rows.offset)
+    if not model.carries_offset:
+        model.check_offset(rows.offset)
     # Wrong columns are refused now, not on a worker.
     model.schema.source(pandas.DataFrame(index=[0], columns=rows.X.columns))
     of_partition = partial(_of_partition, model, of_scores)
@@ -32,9 +33,8 @@ def beside_targets(model: Model, rows: Arguments) -> Arguments:
 
 
 def _predicted_part(model: Model, part: Arguments) -> Arguments:
-    offsets = model.offsets(
-        part.offset, len(part.X), checked_weights(part.sample_weight, len(part.X))
-    )
+    weights = checked_weights(part.sample_weight, len(part.X))
+    offsets = model.offsets(model.offset_in(part.X, part.offset, weights), len(weights), weights)
     predicted = _of_partition(model, model.task.predict, Arguments(part.X, offset=offsets))
     return Arguments(predicted, part.y, part.sample_weight)
 
@@ -43,7 +43,9 @@ def _of_partition(model: Model, of_scores: Callable[[Floats], Array], part: Argu
     pandas, index = nw.dependencies.get_pandas(), part.X.index
     scores = np.empty((0, len(model.bias)))
     if len(index):
-        scores = model.with_offset(model.scores(model.encode(part.X), threads=1), part.offset)
+        scores = model.with_offset(
+            model.scores(model.encode(part.X), threads=1), model.offset_in(part.X, part.offset)
+        )
     values, labels = of_scores(scores), model.task.classes.tolist()
     if values.ndim == 1:
         # Without rows, objects have no type that Parquet could take.

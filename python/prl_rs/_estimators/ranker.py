@@ -17,8 +17,8 @@ from prl_rs.metrics import _as_read_by, kendall_tau
 class PRLRanker(LabelEstimator):
     """Weighted rules that score every label, so that the scores rank the labels for each row.
 
-    It takes the parameters of `PRLClassifier` but `class_weight`, `monotonic_cst` and `max_points`,
-    and has its attributes and its ways to explain, save and deploy.
+    It takes the parameters of `PRLClassifier` but `class_weight`, `monotonic_cst`, `max_points` and
+    `offset_column`, and has its attributes and its ways to explain, save and deploy.
     `max_rules="auto"` is 15 a label.
 
     Parameters

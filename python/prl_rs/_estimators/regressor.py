@@ -43,6 +43,9 @@ class PRLRegressor(RegressorMixin, Estimator):
     monotonic_cst : dict or array-like, optional
         1 or -1 for each column with which the prediction may only rise or fall, else 0. A dict may
         name just the constrained columns.
+    exposure_column, offset_column : str or int, optional
+        A column of X whose logarithm, or which itself, is added to each row's score. No term reads
+        it. An exposure needs a log link. `offset=0` in `predict` gives the rate for one unit.
 
     Attributes
     ----------
@@ -71,6 +74,8 @@ class PRLRegressor(RegressorMixin, Estimator):
     quantile: float = 0.5
     power: float = 1.5
     monotonic_cst: Any = None
+    exposure_column: str | int | None = None
+    offset_column: str | int | None = None
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, offset: Any = None
@@ -125,6 +130,8 @@ class PRLRegressor(RegressorMixin, Estimator):
 
     def _target(self, y: Any, sample_weight: Any, n_rows: int) -> NumberTarget:
         task = Numbers.of(self.loss, self.quantile, self.power)
+        if self.exposure_column is not None and task.link != "log":
+            raise ValueError('exposure_column needs the loss "poisson", "gamma" or "tweedie"')
         return NumberTarget.read(task, y, sample_weight, _checks.flag("bias", self.bias), n_rows)
 
     def _known_target(self, y: Any, sample_weight: Any, n_rows: int) -> NumberTarget:

@@ -11,6 +11,7 @@ from prl_rs._io import validation
 from prl_rs._io.upgrades import formats
 from prl_rs._model.fitted import Fitted
 from prl_rs._model.model import Model
+from prl_rs._model.profile import Profile
 from prl_rs._model.terms import Term
 from prl_rs._record import Record
 from prl_rs._tasks import AnyTask
@@ -56,13 +57,21 @@ def to_fit(data: Data, version: int, task: type[Record]) -> Fitted:
     if not isinstance(fitted.model.task, task):
         raise ValueError("the model is that of another estimator")
     validation.check_fit(fitted)
-    return replace(fitted, model=_completed(fitted.model))
+    model = _completed(fitted.model)
+    if fitted.profile and fitted.profile.table:
+        validation.check_table(fitted.profile.table, model)
+    return replace(fitted, model=model)
 
 
 def to_model(data: Data) -> Model:
     model: Model = _converted(_spelled_out(data), Model)
     validation.check_model(model)
     return _completed(model)
+
+
+def to_profile(data: Data | None) -> Profile | None:
+    profile: Profile | None = None if data is None else _converted(data, Profile)
+    return profile
 
 
 def to_term(data: Data, version: int = VERSION) -> Term:

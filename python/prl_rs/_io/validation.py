@@ -7,10 +7,12 @@ from typing import Any
 from prl_rs._data.cells import is_missing
 from prl_rs._data.rows import offset_widths
 from prl_rs._data.schema import NUMERIC_KINDS, Column
+from prl_rs._model.blocks import blocks_of, joint_terms
 from prl_rs._model.conditions import Among, Condition, Interval
 from prl_rs._model.custom import CustomFeature
 from prl_rs._model.fitted import Fitted
 from prl_rs._model.model import Model
+from prl_rs._model.profile import TableFigures
 from prl_rs._model.terms import Custom, Term, Wave
 
 #: The types that the categories of each kind of column can have.
@@ -33,6 +35,17 @@ def check_fit(fitted: Fitted) -> None:
     if profile and (bands := profile.bands):
         _require(_rise(bands.edges), "the bands are not in order")
         _require(len(bands.shares) == len(bands.edges) + 1, "each band needs one share")
+
+
+def check_table(table: TableFigures, model: Model) -> None:
+    counts = [len(block.bands.bands) for block in blocks_of(model)]
+    _require([len(own.figures) for own in table.blocks] == counts, "each band needs its figures")
+    _require(len(table.joint) == len(joint_terms(model)), "each joint rule needs its figures")
+    _require(all(own.base < len(own.figures) for own in table.blocks), "a base is no band")
+    figures = [*table.joint, *(line for own in table.blocks for line in own.figures)]
+    _require(
+        all((own.leading or 0) < len(model.task.classes) for own in figures), "a class is unknown"
+    )
 
 
 def check_model(model: Model) -> None:

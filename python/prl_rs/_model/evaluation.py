@@ -70,6 +70,14 @@ class Evaluation:
     watched: int | None = None
     amounts: Amounts | None = None
 
+    @property
+    def outcome(self) -> Amounts | None:
+        """One number a row beside its prediction: the amount, or the watched event."""
+        if self.amounts is not None or self.watched is None:
+            return self.amounts
+        event = self.events[self.watched]
+        return Amounts(event.name, event.happened, event.grades, self.masses)
+
 
 def mean_of(values: Any, masses: Floats) -> float:
     """NaN if there is no mass."""

@@ -68,9 +68,9 @@ Test: TypeAlias = Threshold | IsIn | IsMissing | IsKnown | Compare | AllOf | Any
 
 @dataclass(frozen=True)
 class Constant:
-    """A number. A float is a 64-bit one, and None is missing."""
+    """A number. A float is a 64-bit one, and None is missing. Only a result may be a text."""
 
-    value: float | None
+    value: Any
 
 
 @dataclass(frozen=True)

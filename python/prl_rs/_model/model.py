@@ -12,7 +12,8 @@ from msgspec.structs import replace
 from prl_rs import _core
 from prl_rs import _jobs as jobs
 from prl_rs._data.rows import offsets_of
-from prl_rs._data.schema import Schema, as_table
+from prl_rs._data.schema import Schema, as_table, position
+from prl_rs._data.source import Source
 from prl_rs._model import custom
 from prl_rs._model.conditions import Among
 from prl_rs._model.single_row import SingleRow
@@ -25,11 +26,31 @@ from prl_rs._types import Data, Floats, read_only
 class Offset(Record, frozen=True):
     """The model was fitted on top of other scores, which each prediction needs too."""
 
-    #: Where a table holds them, if the command line was told so. The name of a series cannot say
+    #: Where a table holds them, if that is known. The name of a series cannot say
     #: that, since it outlives `np.log`.
     columns: tuple[str, ...] | None = None
     #: Whether the offset is the logarithm of its one column.
     is_exposure: bool = False
+
+    def values_in(self, source: Source, weights: Floats | None = None) -> Floats:
+        """From its columns. A row of weight 0 needs none."""
+        role, found = "the exposure" if self.is_exposure else "the offset", []
+        for name in self.columns or ():
+            cells = source.column(position(name, source.labels, role), name, None)
+            if cells.kind not in ("number", "empty"):
+                raise ValueError(
+                    f"{role} {name!r} must hold numbers, but holds {cells.kind} values"
+                )
+            values = np.where(
+                True if weights is None else weights > 0, np.array(cells.values, dtype=float), 1.0
+            )
+            if (bad := ~(np.isfinite(values) & ((values > 0) | (not self.is_exposure)))).any():
+                needed, row = "above 0" if self.is_exposure else "a number", bad.argmax()
+                raise ValueError(
+                    f"{role} {name!r} must be {needed}, but row {row} has {values[row]:g}"
+                )
+            found.append(np.log(values) if self.is_exposure else values)
+        return np.column_stack(found)
 
 
 class Model(Record, omit_defaults=True, dict=True, frozen=True):
@@ -104,6 +125,20 @@ class Model(Record, omit_defaults=True, dict=True, frozen=True):
         self.check_offset(offset)
         kept = None if weights is None else weights > 0
         return None if offset is None else offsets_of(offset, n_rows, self.task.labels, kept)
+
+    def offset_in(self, X: Any, offset: Any, weights: Floats | None = None) -> Any:
+        """The user's `offset`, or else the one that travels in a column of X, if there is one."""
+        if offset is not None or not self.carries_offset:
+            return offset
+        assert self.offset is not None
+        source = self.schema.source(X)
+        return self.offset.values_in(source.labelled(self.schema.names), weights)
+
+    @cached_property
+    def carries_offset(self) -> bool:
+        return bool(
+            self.offset and self.offset.columns and self.offset.columns[0] in self.schema.names
+        )
 
     def with_offset(self, scores: Floats, offset: Any) -> Floats:
         offsets = self.offsets(offset, len(scores))

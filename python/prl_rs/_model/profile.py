@@ -4,6 +4,7 @@ from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
+from msgspec.structs import replace
 
 from prl_rs._data import anonymity
 from prl_rs._model.target import Target
@@ -17,14 +18,14 @@ _BANDS = 10
 _ROUNDING = 1e-9
 
 
-class Bands(Record, frozen=True):
+class ScoreBands(Record, frozen=True):
     """How rows are spread over the `positions` of their scores."""
 
     edges: tuple[Finite, ...]
     shares: tuple[Annotated[float, Meta(ge=0, le=1.001)], ...]
 
     @classmethod
-    def of(cls, task: Task, scores: Floats, masses: Floats) -> "Bands":
+    def of(cls, task: Task, scores: Floats, masses: Floats) -> "ScoreBands":
         places = positions(task, scores)
         if task.direction is not None:
             edges = even_edges(places[masses > 0], masses[masses > 0], _BANDS)
@@ -37,18 +38,60 @@ class Bands(Record, frozen=True):
         return _shares(np.array(self.edges), positions(task, scores), masses)
 
 
+class Figures(Record, omit_defaults=True, frozen=True):
+    """Of one line of a model by column. None is not known, or rests on too few rows."""
+
+    share: Finite
+    #: The mean outcome of its rows, or the share among them of the class at `leading`.
+    observed: Finite | None = None
+    leading: Count | None = None
+    #: The 95% interval of its weight.
+    lower: Finite | None = None
+    upper: Finite | None = None
+
+    def with_bounds_of(self, other: "Figures | None") -> "Figures":
+        return self if other is None else replace(self, lower=other.lower, upper=other.upper)
+
+
+class BlockFigures(Record, omit_defaults=True, frozen=True):
+    base: Count
+    #: One for each band.
+    figures: tuple[Figures, ...]
+    #: The common categories that no term names.
+    others: tuple[str, ...] = ()
+
+
+class Total(Record, frozen=True):
+    """The rows whose terms add up to so many points."""
+
+    points: int
+    n_rows: Count
+    observed: Finite | None
+
+
+class TableFigures(Record, omit_defaults=True, frozen=True):
+    """In the order of `blocks_of` and of `joint_terms`."""
+
+    blocks: tuple[BlockFigures, ...]
+    joint: tuple[Figures, ...]
+    totals: tuple[Total, ...] = ()
+
+
 class Profile(Record, omit_defaults=True, frozen=True):
     #: Those with a weight.
     n_rows: Count
     #: The share of each class, or the mean of a numeric target.
     base_rates: tuple[Finite, ...]
     #: Of the scores without any offset. None once rules have been cut off.
-    bands: Bands | None
+    bands: ScoreBands | None
     #: Whether the figures are those of a sample of the rows.
     is_estimate: bool = False
     #: Whether the rows came in groups, and their column if the command line was told so.
     has_groups: bool = False
     group_column: str | None = None
+    target_name: str | None = None
+    #: None once rules have been cut off.
+    table: TableFigures | None = None
 
     def describes(self, scores: Floats, target: Target) -> bool:
         """Whether rows with these scores, without offsets, are the training rows, in any order."""

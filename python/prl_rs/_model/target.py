@@ -1,7 +1,7 @@
 """What a fit and a review need of the targets of some rows. `_tasks` has the kinds."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -91,6 +91,12 @@ class Target:
         return self.strata
 
     # For samples
+
+    def take(self, rows: Array) -> "Target":
+        """Some of its rows, for a target whose arrays all have one entry a row."""
+        arrays = {name: own for name, own in vars(self).items() if isinstance(own, np.ndarray)}
+        taken: Data = {name: own[rows] for name, own in arrays.items()}
+        return replace(self, **taken)
 
     @property
     def needed_rows(self) -> list[Array]:

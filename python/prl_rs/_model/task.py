@@ -64,6 +64,11 @@ class Task:
         raise NotImplementedError
 
     @property
+    def factor_name(self) -> str | None:
+        """What the exponential of a weight is, if it means something."""
+        return None
+
+    @property
     def score_names(self) -> list[str]:
         """This and the next two are the columns in a frame, a file or a query."""
         return ["score"]

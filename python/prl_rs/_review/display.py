@@ -59,7 +59,14 @@ def as_text(table: Table) -> str:
 
     underline = ["-" * width for width in widths]
     title, notes = map(filled, table.title.splitlines()), map(filled, table.notes)
-    return "\n".join([*title, line(header), line(underline), *map(line, rows), *notes])
+    body = [line(header), line(underline), *map(line, rows)] if header else []
+    return "\n".join([*title, *body, *notes])
+
+
+def fits(table: Table) -> bool:
+    """Whether its text is no wider than a page."""
+    widths = _limits(table)
+    return sum(widths) + len(_GAP) * (len(widths) - 1) <= _WIDTH
 
 
 def filled(text: str) -> str:
@@ -71,6 +78,7 @@ def as_html(table: Table) -> str:
         parts = []
         for cell, heading in zip(cells, table.headings, strict=True):
             side = "right" if heading.numeric else "left"
+            side += "; padding-left: 2em" if cell.startswith(_INDENT) else ""
             parts.append(f'<{tag} style="text-align: {side}">{_escape(cell)}</{tag}>')
         return f"<tr>{''.join(parts)}</tr>"
 
@@ -104,6 +112,10 @@ def _limits(table: Table) -> list[int]:
 def _wrapped(text: str, limit: int) -> list[str]:
     if _width(text) <= limit:
         return [text]
+    if text.startswith(_INDENT):
+        return [
+            _INDENT + line for line in _wrapped(text.removeprefix(_INDENT), limit - len(_INDENT))
+        ]
     first, *pieces = _pieces(text, limit - len(_INDENT), _BREAKS)
     lines = [first]
     for piece in pieces:

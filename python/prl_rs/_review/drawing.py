@@ -9,9 +9,11 @@ import numpy as np
 from prl_rs._data.cells import date_of
 from prl_rs._data.schema import Column
 from prl_rs._model.model import Model
+from prl_rs._model.profile import even_edges
+from prl_rs._model.tabulation import Observations
 from prl_rs._model.wording import label_text, printable, threshold_text
-from prl_rs._review.effects import Grid
-from prl_rs._types import Floats
+from prl_rs._review.dependence import Grid
+from prl_rs._types import Array, Floats
 
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#777777"
 #: Okabe and Ito's colours, which the colour-blind can tell apart, and two more.
@@ -21,7 +23,7 @@ _COLOURS = (
 )
 #: The share of the picture's height that the tallest bar of rows takes.
 _ROWS_HEIGHT = 0.18
-_ROW_BINS = 30
+_ROW_BINS, _OBSERVED_BANDS = 30, 8
 _LABEL_WIDTH = 24
 
 
@@ -66,6 +68,50 @@ def draw_effect(ax: Any, model: Model, grid: Grid, changes: Floats, bounds: Floa
     ax.set_xlabel(literal(printable(column.name)))
     ax.set_ylabel(literal(f"change in {model.task.score_name}"))
     ax.spines[["top", "right"]].set_visible(False)
+
+
+def draw_observed(
+    ax: Any, grid: Grid, cells: Array, observations: Observations, is_share: bool
+) -> None:
+    """On a second axis, what was observed in bands of the numbers and for each of the labels."""
+    assert observations.outcome is not None
+    places, _ = _places(grid)
+    is_ordinary, bands = np.zeros(len(cells), dtype=bool), np.full(len(cells), len(places))
+    for at, label in enumerate(grid.labels):
+        bands[(cells != cells) | np.equal(cells, None) if label is None else cells == label] = at  # type: ignore[call-overload]
+    edges = np.empty(0)
+    if grid.numbers.size:
+        is_ordinary = (bands == len(places)) & (observations.masses > 0)
+        edges = even_edges(
+            cells[is_ordinary].astype(float), observations.masses[is_ordinary], _OBSERVED_BANDS
+        )
+        bands[is_ordinary] = len(places) + 1 + np.searchsorted(edges, cells[is_ordinary])
+    figures = observations.of_bands(bands, len(places) + len(edges) + 2)
+    middles = [
+        np.median(cells[bands == at]) if figures[at].observed is not None else np.nan
+        for at in range(len(places) + 1, len(figures))
+    ]
+    xs = [
+        *places,
+        np.nan,
+        *(np.clip(middles, *grid.numbers[[0, -1]]) if grid.numbers.size else middles),
+    ]
+    other = ax.twinx()
+    other.plot(
+        xs,
+        np.array([own.observed for own in figures], dtype=float),
+        "x",
+        color=ORANGE,
+        markersize=5,
+    )
+    low, high = other.get_ylim()
+    other.set_yticks([tick for tick in other.get_yticks() if low <= tick <= high])
+    other.set_ylim(low - 1.2 * _ROWS_HEIGHT * (high - low), high)
+    other.set_ylabel(literal(f"observed {observations.outcome.name}"), color=ORANGE)
+    other.tick_params(axis="y", colors=ORANGE)
+    other.spines[["top", "left"]].set_visible(False)
+    if is_share:
+        other.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
 
 
 def _places(grid: Grid) -> tuple[Floats, float]:

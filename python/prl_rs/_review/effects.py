@@ -1,127 +1,91 @@
-"""How the scores move with one column while the others stay as they are: partial dependence."""
+"""The table of a model by column, as a frame."""
 
-from collections import Counter
-from dataclasses import dataclass
+import math
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
-from scipy import sparse
 
-from prl_rs._data import anonymity
-from prl_rs._data.schema import NUMERIC_KINDS, Column, Encoded, sorted_labels
-from prl_rs._model.conditions import Interval
+from prl_rs._model.evaluation import Scored
 from prl_rs._model.model import Model
-from prl_rs._model.terms import Product
+from prl_rs._model.profile import Figures
+from prl_rs._review.lines import START, Line, Lines, Section, degrees_of
+from prl_rs._review.rows import Rows
 from prl_rs._types import Array, Floats
 
-#: Of the rows, on which the other columns are averaged over.
-_MOST_ROWS = 1000
-_MOST_CELLS = 10_000_000
-_GRID = 60
-_MOST_CATEGORIES = 30
-#: This share of the rows at each end is left out of a curve, unless a rule's threshold lies there.
-_TAIL = 0.005
 
+def columns(model: Model, lines: Lines, rows: Rows | None) -> dict[str, Any]:
+    """With an entry for each line, or where there are several scores for each line and label."""
+    task = model.task
+    if rows is not None:
+        lines = rows.lines(model, lines)
+    start = Section(START, [Line(START, lines.start, Figures(1.0), 0)])
+    pairs = [(section, line) for section in (start, *lines.sections) for line in section.lines]
+    weights = np.array([line.factors @ model.weights for _, line in pairs])
+    weights[0] += model.bias
+    weights = weights if task.direction is None else (weights @ task.direction)[:, None]
 
-@dataclass(frozen=True)
-class Grid:
-    """The values at which a column's effect is shown."""
+    def repeated(values: list[Any]) -> list[Any]:
+        return [value for value in values for _ in range(weights.shape[1])]
 
-    position: int
-    #: Ordinary numbers or dates, in rising order.
-    numbers: Floats
-    #: Categories or special values, and None for a missing value.
-    labels: tuple[Any, ...]
-    #: The share of the rows that has each of the labels.
-    shares: Floats
-    #: The ordinary numbers of the rows, and their masses.
-    seen: Floats
-    seen_masses: Floats
-
-
-def grid_of(model: Model, encoded: Encoded, position: int, masses: Floats) -> Grid:
-    column, cells = model.schema.columns[position], encoded.cells[position]
-    is_ordinary = np.zeros(len(cells), dtype=bool)
-    if column.kind in NUMERIC_KINDS:
-        is_ordinary = np.isfinite(cells) & ~np.isin(
-            cells, np.array(column.special_values, cells.dtype)
+    found: dict[str, Any] = {"column": repeated([section.name for section, _ in pairs])}
+    found["band"] = repeated([line.label for _, line in pairs])
+    if task.direction is None:
+        found["class"] = task.labels.tolist() * len(pairs)
+    found["weight"] = weights.ravel() + 0.0
+    with np.errstate(over="ignore"):
+        is_factor = model.task.factor_name is not None
+        found["factor"] = np.exp(found["weight"]) if is_factor else np.full(weights.size, math.nan)
+    for name in ("lower", "upper", "share"):
+        found[name] = np.array(
+            repeated([getattr(line.figures, name, None) for _, line in pairs]), dtype=float
         )
-    totals = dict.fromkeys(column.categories, 0.0)
-    for cell, mass in zip(cells[~is_ordinary], masses[~is_ordinary], strict=True):
-        label = column.value(cell)
-        totals[label] = totals.get(label, 0.0) + mass
-    shown = {*column.categories, *column.special_values}
-    shown |= anonymity.nameable(Counter(cells[~is_ordinary & (masses > 0)].tolist()))
-    # What the rules name matters most, and then what is common.
-    chosen = [label for label in totals if label in shown]
-    chosen = sorted(chosen, key=lambda label: (label not in column.categories, -totals[label]))
-    chosen = chosen[:_MOST_CATEGORIES]
-    ordered = [level for level in column.levels if level in chosen]
-    ordered += [label for label in sorted_labels(chosen) if label not in ordered]
-    labels = (*ordered, *([None] if None in totals else []))
-    seen = cells[is_ordinary].astype(float)
-    shares = np.array([totals[label] for label in labels])
-    numbers = _numbers(model, position, seen)
-    return Grid(position, numbers, labels, shares, seen, masses[is_ordinary])
+    if rows is not None and rows.target is not None:
+        parts = [_observed(model, section, rows) for section in (start, *lines.sections)]
+        found |= {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return found
 
 
-def along(model: Model, grid: Grid, matrix: Any, masses: Floats, threads: int) -> Floats:
-    """The mean change of the scores if all rows had each of the grid's numbers, and then labels.
-
-    The scores are those of `decision_function`, on the last axis if there are several.
-    """
-    rules = tuple(rule for rule in model.terms if grid.position in rule.feature.columns)
-    model, column = replace(model, terms=rules), model.schema.columns[grid.position]
-    rows = _some_rows(matrix, masses)
-    weights = masses[rows] / masses[rows].sum()
-    table = matrix[rows].toarray() if sparse.issparse(matrix) else matrix[rows]
-    table = np.array(table, dtype=np.float64, order="F")
-    as_they_are = weights @ model.scores(table, threads)
-    changes = []
-    for value in [*grid.numbers.tolist(), *grid.labels]:
-        _fill(table, grid.position, column, value)
-        changes.append(weights @ model.scores(table, threads) - as_they_are)
-    return model.task.decision_function(np.array(changes))
-
-
-def _numbers(model: Model, position: int, seen: Floats) -> Floats:
-    """An even grid, with both sides of each threshold so that a step is drawn as one."""
-    if not seen.size:
-        return seen
-    corners = []
-    for feature in (rule.feature for rule in model.terms):
-        if isinstance(feature, Product) and (tests := feature.tests_on(position)):
-            corners += [end for ramp in tests.ramps for end in (ramp.zero, ramp.one)]
-            for test in tests.conditions:
-                if isinstance(test, Interval):
-                    corners += [end.value for end in (test.low, test.high) if end]
-    tails = np.quantile(seen, [_TAIL, 1 - _TAIL])
-    low, high = np.clip(tails, *anonymity.inner_range(seen)).tolist()
-    margin = 0.05 * (high - low) or 1.0
-    low = min([low, *(corner - margin for corner in corners)])
-    high = max([high, *(corner + margin for corner in corners)])
-    sides = [np.nextafter(corners, way) for way in (-np.inf, np.inf)]
-    even = np.linspace(max(low, seen.min()), min(high, seen.max()), _GRID)
-    numbers = np.unique(np.concatenate([even, corners, *sides]))
-    special_values = model.schema.columns[position].special_values
-    are_shown = (even[0] <= numbers) & (numbers <= even[-1]) & ~np.isin(numbers, special_values)
-    return np.asarray(numbers[are_shown])
-
-
-def _some_rows(matrix: Any, masses: Floats) -> Array:
-    rows = np.flatnonzero(masses)
-    count = max(1, min(_MOST_ROWS, _MOST_CELLS // matrix.shape[1]))
-    return rows if len(rows) <= count else np.random.default_rng(0).choice(rows, count, False)
-
-
-def _fill(table: Floats, position: int, column: Column, value: Any) -> None:
-    """Gives every row of an encoded matrix this value."""
-    labels = column.coded_labels
-    code = np.nan if value is None else labels.index(value) if value in labels else -1
-    if column.kind not in NUMERIC_KINDS or value is None:
-        table[:, position] = code
+def _observed(model: Model, section: Section, rows: Rows) -> dict[str, Floats]:
+    """Observed beside expected in each line of a section."""
+    members = _members(model, section, rows)
+    observations, outcome = rows.observations, rows.observations.outcome
+    if outcome is not None:
+        pairs = [(outcome.observed, outcome.predicted)]
     else:
-        table[:, position] = np.inf if value in labels else value
-    if column.shadow is not None:
-        table[:, column.shadow] = code
+        assert rows.target is not None
+        events = rows.target.evaluate(Scored(rows.whole_scores)).events
+        unknown = np.full(len(rows.masses), math.nan)
+        pairs = [
+            (own.happened, own.grades if model.task.has_probabilities else unknown)
+            for own in events
+        ]
+        pairs = pairs or [(unknown, unknown)] * len(model.task.labels)
+    means = np.array(
+        [
+            [[observations.means(own, inside, 2)[1] for own in pair] for pair in pairs]
+            for inside in members
+        ]
+    )
+    found = {"observed": means[..., 0].ravel(), "expected": means[..., 1].ravel()}
+    if rows.offsets is not None and model.task.link == "log":
+        exposures = rows.weights * np.exp(rows.offsets[:, 0])
+        found["exposure"] = np.array([exposures @ inside for inside in members])
+        base = next((at for at, line in enumerate(section.lines) if line.is_base), None)
+        with np.errstate(all="ignore"):
+            for name in ("observed", "expected"):
+                found[f"{name}_relativity"] = found[name] / (
+                    math.nan if base is None else found[name][base]
+                )
+    return found
+
+
+def _members(model: Model, section: Section, rows: Rows) -> list[Array]:
+    """For each line, 1 for the rows in it and 0 for the others."""
+    if section.block is not None:
+        places = section.places(model, rows.source)
+        return [(places == line.place).astype(int) for line in section.lines]
+    if section.name == START:
+        return [np.ones(len(rows.masses), dtype=int)]
+    return [
+        (degrees_of(model, rows.values, line.place) >= 0.5).astype(int) for line in section.lines
+    ]

@@ -6,12 +6,14 @@ import numpy as np
 
 from prl_rs._data import frames
 from prl_rs._model import ramp
+from prl_rs._model.blocks import Block, at_bases, blocks_of, joint_terms
 from prl_rs._model.model import Model
 from prl_rs._model.rule import Rule
 from prl_rs._model.wording import cell_text, printable
 from prl_rs._review import display, scales
 from prl_rs._review.display import Heading, Table
 from prl_rs._review.figures import signed
+from prl_rs._review.lines import START
 from prl_rs._review.scales import OFFSET
 from prl_rs._types import Array, Floats
 
@@ -19,7 +21,7 @@ _ROWS_SHOWN = 5
 
 
 class Explanation:
-    """The rules that fired on some rows, and what each added to each class.
+    """What each column, or each rule, added to the scores of some rows.
 
     `bias + contributions.sum(axis=1)`, plus any `offset`, equals `scores`. Those are the
     `decision_function`, except that for two classes that is the second score less the first. Index
@@ -46,6 +48,9 @@ class Explanation:
         Shape (rows, classes), or None for a model that was fitted without one.
     """
 
+    #: The base of each block, if it is shown by column.
+    _bases: list[int] | None = None
+
     def __init__(
         self,
         model: Model,
@@ -54,12 +59,13 @@ class Explanation:
         scores: Floats,
         offset: Floats | None,
         cells: dict[int, Array],
+        bases: list[int] | None,
     ) -> None:
         self._model = model
         self.rows, self.values, self.scores = rows, values, scores
         self.offset = offset
         #: Of the columns that the rules read, where those are known.
-        self._cells = cells
+        self._cells, self._bases = cells, bases
 
     @property
     def classes(self) -> Array:
@@ -114,7 +120,7 @@ class Explanation:
         offset = None if self.offset is None else self.offset[at]
         cells = {position: own[at] for position, own in self._cells.items()}
         values, scores = self.values[at], self.scores[at]
-        return Explanation(self._model, self.rows[at], values, scores, offset, cells)
+        return Explanation(self._model, self.rows[at], values, scores, offset, cells, self._bases)
 
     def __repr__(self) -> str:
         return "\n\n".join([*map(display.as_text, self._tables()), *self._rest()])
@@ -165,25 +171,52 @@ class Explanation:
             for rule in self.rules
         }
 
+    @property
+    def _start(self) -> Floats:
+        """The scores from which the lines count."""
+        if self._bases is None:
+            return self.bias
+        base = at_bases(blocks_of(self._model), self._bases, len(self._model.terms))
+        return np.asarray(self.bias + base @ self._model.weights)
+
+    @property
+    def _start_name(self) -> str:
+        return scales.bias_name(self._model.task) if self._bases is None else START
+
     def _lines(self, at: int) -> list[tuple[str, Floats, float]]:
-        """The text, the weights and the value of each fired rule, and of any offset."""
-        texts = (term.text for term in self._model.terms)
-        lines = [
-            line
-            for line in zip(texts, self._model.weights, self.values[at], strict=True)
-            if line[2]
-        ]
+        """The text, the weights and the value of each column off its base, of each fired rule that
+        no column shows, and of any offset."""
+        model, values, lines = self._model, self.values[at], []
+        shown = range(len(values)) if self._bases is None else joint_terms(model)
+        for block, base in zip(blocks_of(model), self._bases or (), strict=False):
+            weights = (values[block.terms] - block.values[base]) @ model.weights[block.terms]
+            if weights.any():
+                lines.append((self._band_text(block, at), weights, 1.0))
+        lines += [(model.terms[k].text, model.weights[k], values[k]) for k in shown if values[k]]
         return lines if self.offset is None else [*lines, (OFFSET, self.offset[at], 1.0)]
+
+    def _band_text(self, block: Block, at: int) -> str:
+        column, cell = block.bands.column, self._cells[block.position][[at]]
+        text = f"{printable(column.name)} is {cell_text(column.value(cell[0]), column)}"
+        band = block.bands.bands[block.bands.locate(cell)[0]]
+        return f"{text} ({band.text})" if band.low != band.high else text
+
+    @property
+    def _shows_ramps(self) -> bool:
+        terms = range(len(self._model.terms)) if self._bases is None else joint_terms(self._model)
+        return bool(scales.ramp_legend(self._model, terms))
 
     def _tables(self) -> list[Table]:
         return [self._table(at) for at in range(min(len(self), _ROWS_SHOWN))]
 
     def _table(self, at: int) -> Table:
         task, scores, steps = self._model.task, self.scores[at], self._steps(at)
-        start = scales.bias_name(task)
+        start = self._start_name
         if (sides := self._sides(at)) is None:
             amounts, headings = [amount for _, amount in steps], ["effect"]
-            first, last = (scales.level_text(task, own[0], amounts) for own in (self.bias, scores))
+            first, last = (
+                scales.level_text(task, own[0], amounts) for own in (self._start, scores)
+            )
             rows = [[text, scales.amount_text(task, amount)] for text, amount in steps]
             rows = [
                 [start, first],
@@ -191,23 +224,29 @@ class Explanation:
                 ["prediction" if task.predicts == "number" else "total", last],
             ]
         elif task.direction is not None:
-            steps += [(start, self._on_scale(at, self.bias)), ("total", self._on_scale(at, scores))]
+            steps += [
+                (start, self._on_scale(at, self._start)),
+                ("total", self._on_scale(at, scores)),
+            ]
             headings, rows = [f"for {task.names[sides[0]]}"], [[t, signed(x)] for t, x in steps]
         else:
-            lines = [*self._lines(at), (start, self.bias, 1.0), ("total", scores, 1.0)]
+            lines = [*self._lines(at), (start, self._start, 1.0), ("total", scores, 1.0)]
             rows = [[t, *(signed(x) if x else "" for x in value * own)] for t, own, value in lines]
             headings = task.names
-        if self._model.has_ramps:
-            values = {text: f"{value:.3f}" for text, _, value in self._lines(at) if text != OFFSET}
+        if self._shows_ramps:
+            rules = {term.text for term in self._model.terms}
+            values = {text: f"{value:.3f}" for text, _, value in self._lines(at) if text in rules}
             rows = [[text, values.get(text, ""), *cells] for text, *cells in rows]
             headings = ["value", *headings]
         numeric = [Heading(name, numeric=True) for name in headings]
         return Table(
-            f"Row {self.rows[at]}: {self._headline(at)}", [Heading(task.noun), *numeric], rows
+            f"Row {self.rows[at]}: {self._headline(at)}",
+            [Heading(task.noun if self._bases is None else ""), *numeric],
+            rows,
         )
 
     def _rest(self) -> list[str]:
-        notes = [display.filled(ramp.LEGEND)] if self._model.has_ramps else []
+        notes = [display.filled(ramp.LEGEND)] if self._shows_ramps else []
         if (left := len(self) - _ROWS_SHOWN) > 0:
             notes.append(f"... and {left:,} more rows; index this or call to_frame()")
         return notes

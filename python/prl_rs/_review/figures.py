@@ -45,6 +45,12 @@ def exponential(logarithm: float, digits: int = _DIGITS) -> str:
     return _written(math.exp(logarithm), digits)
 
 
+def ratio(logarithm: float, spread: float = 1.0) -> str:
+    """An odds ratio or the like, with the digits that an interval of this width needs."""
+    digits = max(3, 2 - _power(spread)) if spread > _NOISE else 3
+    return exponential(logarithm, digits - 1 if logarithm < 0 else digits)
+
+
 def factor(logarithm: float) -> str:
     """With three decimals near 1, or more if two digits of its difference from 1 need them."""
     digits = max(_DIGITS, 2 - _power(logarithm)) if abs(logarithm) > _NOISE else _DIGITS

@@ -1,6 +1,8 @@
 """The columns that did most to move each row toward an outcome, with the words to say so."""
 
+import math
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -8,7 +10,7 @@ import numpy as np
 
 from prl_rs import _checks
 from prl_rs._data import frames
-from prl_rs._data.schema import Column, Encoded
+from prl_rs._data.schema import Column, Encoded, position
 from prl_rs._model.conditions import Among, Missing
 from prl_rs._model.model import Model
 from prl_rs._model.terms import Feature, Product, is_bounded, is_indicator
@@ -19,8 +21,9 @@ from prl_rs._types import Floats
 
 #: As `reference`: each rule at whichever end counts most against the outcome.
 BEST = "best"
-#: An effect below this share of the weights is what rounding leaves of rules that cancel.
-_ROUNDING = 1e-12
+#: Effects are compared to so many binary digits of the largest weight. Rounding then leaves neither
+#: a reason of rules that cancel, nor an order among equal effects that SQL would not share.
+_BITS = 30
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Question:
     n: int
     cutoff: float | None
     reference: Any
+    wording: Any = None
 
 
 @dataclass(frozen=True)
@@ -43,14 +47,14 @@ class Reason:
 
 def of(model: Model, X: Any, question: Question, offset: Any, threads: int) -> list[Reason]:
     encoded = model.schema.read(X, model.used_columns)
-    scores = model.with_offset(model.scores(encoded.matrix, threads), offset)
+    scores = model.with_offset(model.scores(encoded.matrix, threads), model.offset_in(X, offset))
     return of_scored(model, encoded, scores, question, threads)
 
 
 def of_scored(
     model: Model, encoded: Encoded, scores: Floats, question: Question, threads: int
 ) -> list[Reason]:
-    count = _checks.integer("n", question.n, 1)
+    count, wording = _checks.integer("n", question.n, 1), checked_wording(question.wording, model)
     task, toward, rows = model.task, question.toward, np.arange(len(scores))
     if question.cutoff is not None:
         toward = task.toward(toward)
@@ -62,7 +66,7 @@ def of_scored(
         return []
 
     pushes = directions[rows] @ model.weights.T
-    means = _means(model, pushes, question, threads)
+    means = reference_values(model, pushes, question.reference, threads)
     matrix = model.schema.rows_of(encoded.matrix, rows)
     by_column = defaultdict[int, list[tuple[Share, Floats]]](list)
     for rule, push, mean in zip(model.terms, pushes.T, means.T, strict=True):
@@ -72,12 +76,26 @@ def of_scored(
 
     effects = np.column_stack([column.effects for column in columns])
     sizes = np.abs(effects) if takes_both_signs else effects
-    least = _ROUNDING * np.abs(model.weights).max()
+    sizes = (sizes + rounder(model)) - rounder(model)
     reasons = []
     for at, best_first in enumerate(np.argsort(-sizes, axis=1, kind="stable")[:, :count]):
-        for rank, chosen in enumerate(best_first[sizes[at, best_first] > least], start=1):
-            reasons.append(columns[chosen].reason(int(rows[at]), at, rank))
+        for rank, chosen in enumerate(best_first[sizes[at, best_first] > 0], start=1):
+            reasons.append(columns[chosen].reason(int(rows[at]), at, rank, wording))
     return reasons
+
+
+def rounder(model: Model) -> float:
+    """Added to an effect and taken off again, it rounds that to `_BITS`."""
+    _, exponent = math.frexp(np.abs(model.weights).max(initial=0.0))
+    return math.ldexp(1.5, exponent + 52 - _BITS)
+
+
+def checked_wording(wording: Any, model: Model) -> dict[str, str]:
+    """By the name of the column."""
+    if wording is not None and not hasattr(wording, "items"):
+        raise ValueError(f"wording must be a dict from column to text, got {wording!r}")
+    names, pairs = model.schema.names, () if wording is None else wording.items()
+    return {names[position(column, names, "wording")]: str(text) for column, text in pairs}
 
 
 def as_frame(reasons: list[Reason], backend: str) -> Any:
@@ -94,12 +112,12 @@ def as_frame(reasons: list[Reason], backend: str) -> Any:
     return frames.frame(columns, backend)
 
 
-def _means(model: Model, pushes: Floats, question: Question, threads: int) -> Floats:
+def reference_values(model: Model, pushes: Floats, reference: Any, threads: int) -> Floats:
     """What each rule's value is compared with, on each row."""
-    if not isinstance(question.reference, str):
-        means = contributions.means_on(model, question.reference, threads)
+    if not isinstance(reference, str):
+        means = contributions.means_on(model, reference, threads)
         return np.broadcast_to(means, pushes.shape)
-    _checks.choice("reference", question.reference, (BEST,))
+    _checks.choice("reference", reference, (BEST,))
     for rule in model.terms:
         if not is_bounded(rule.feature):
             raise ValueError(f'reference="best" needs rules or ramps; {rule.text!r} has no best')
@@ -139,7 +157,7 @@ class _ColumnEffects:
         self.effects = by_rule.sum(axis=1)
         self._leading = (by_rule * np.sign(self.effects)[:, None]).argmax(axis=1)
 
-    def reason(self, row: int, at: int, rank: int) -> Reason:
+    def reason(self, row: int, at: int, rank: int, wording: Mapping[str, str]) -> Reason:
         column, leading = self._column, self._leading[at]
         value, share = column.value(self._cells[row]), self._shares[leading]
         if is_indicator(share.part):
@@ -152,4 +170,6 @@ class _ColumnEffects:
             f"{printable(column.name)} is {cell_text(value, column)}, which {relation} "
             f"{self._texts[leading]}"
         )
-        return Reason(row, rank, column.name, value, float(self.effects[at]), text)
+        return Reason(
+            row, rank, column.name, value, float(self.effects[at]), wording.get(column.name, text)
+        )

@@ -63,7 +63,7 @@ def _of_one_score(model: Model, base_rates: Sequence[float]) -> RuleTable:
 
 def _of_all_labels(model: Model) -> RuleTable:
     lines = [
-        _figures(term) | {"weights": _listed(model.task, term.weights)}
+        _figures(term) | {"weights": listed_weights(model.task, term.weights)}
         for term in _with_bias(model)
     ]
     legend = "Each adds its weights to the labels, which are ranked by their totals."
@@ -90,7 +90,10 @@ def _of_favoured_classes(model: Model, base_rates: Sequence[float], is_signed: b
 
     lines, n_terms = [], len(model.terms)
     for term, label, lead, precision in zip(terms, favoured, leads, precisions, strict=True):
-        line = _figures(term) | {"precision": "", "other classes": _listed(task, term.weights)}
+        line = _figures(term) | {
+            "precision": "",
+            "other classes": listed_weights(task, term.weights),
+        }
         # A rule that only counts against classes favours no single one.
         if are_two or lead > 0:
             line |= {
@@ -98,7 +101,7 @@ def _of_favoured_classes(model: Model, base_rates: Sequence[float], is_signed: b
                 "weight": signed(lead),
                 "precision": percent(precision),
             }
-            line["other classes"] = _listed(task, term.weights, without=label)
+            line["other classes"] = listed_weights(task, term.weights, without=label)
         lines.append(line)
     headings = ["rule", "class", "weight", "coverage", "precision"]
     if not are_two:
@@ -142,7 +145,7 @@ def _weight_columns(model: Model) -> dict[str, Any]:
     return {f"weight_{label}": weights for label, weights in by_label}
 
 
-def _listed(task: Task, weights: Sequence[float], without: int | None = None) -> str:
+def listed_weights(task: Task, weights: Sequence[float], without: int | None = None) -> str:
     """The labels that have a weight, with it, from the highest down."""
     names, shown = task.names, [at for at, weight in enumerate(weights) if weight and at != without]
     shown.sort(key=lambda at: -weights[at])

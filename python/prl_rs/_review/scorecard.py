@@ -1,4 +1,4 @@
-"""A model of two classes as whole points."""
+"""A model of one score as whole points."""
 
 import math
 from typing import Any
@@ -9,24 +9,22 @@ from scipy.special import expit
 
 from prl_rs import _checks
 from prl_rs import _jobs as jobs
-from prl_rs._data import frames
+from prl_rs._data import anonymity, frames
 from prl_rs._data.labels import position_of
 from prl_rs._export import sql
-from prl_rs._export.program import Program
-from prl_rs._model import expression as tree
-from prl_rs._model import ramp
+from prl_rs._model.blocks import blocks_of, joint_terms
 from prl_rs._model.fitted import Fitted
 from prl_rs._model.model import Model
+from prl_rs._model.profile import Profile
 from prl_rs._model.terms import is_bounded
-from prl_rs._review import display
-from prl_rs._review.display import Heading, Table
+from prl_rs._review import column_table, display, scales, scorecard_query, totals
+from prl_rs._review.display import Table
 from prl_rs._review.figures import percent
+from prl_rs._review.lines import START, Line, Lines
 from prl_rs._types import Array, Floats
 
 _USUAL_SCALE = {"base_points": 600, "base_odds": 50, "points_to_double": 20}
 _MOST_POINTS = 1e9
-#: A float of this size has no fraction, so adding it and taking it off again rounds as NumPy does.
-_ROUNDER = 1.5 * 2.0**52
 #: The table of risks has a line for each total if they are no more than this.
 _MOST_TOTALS = 60
 #: Totals whose risk is nearer to 0 or 1 than this share a line.
@@ -34,30 +32,23 @@ _CERTAIN = 0.001
 
 
 class Scorecard:
-    """Whole points for each rule, which add up to a total. Print it for its two tables."""
+    """Whole points for each band of each column, which add up to a total. Print it to see them."""
 
-    def __init__(self, model: Model, label: int, at_zero: float, slope: float, start: int) -> None:
-        """The log-odds of the class at `label` are `at_zero + slope * total`."""
-        self._model, self._label = model, label
+    _profile: Profile | None = None
+    #: Whether it is added up by hand, from 0.
+    _is_by_hand = False
+
+    def __init__(
+        self, fitted: Fitted, label: int, at_zero: float, slope: float, start: int
+    ) -> None:
+        """The log-odds of the class at `label` are `at_zero + slope * total`. `start` is the total
+        of a row for which no rule holds."""
+        self._model, self._profile, self._label = fitted.model, fitted.profile, label
         self._at_zero, self._slope, self._start = at_zero, slope, start
-
-    @property
-    def _points(self) -> Floats:
-        return np.rint(_log_odds(self._model.weights, self._label) / self._slope) + 0.0
 
     def points(self, X: Any) -> Array:
         """Each row's total, as an integer."""
         return self._of_matrix(self._model.schema.encode(X), jobs.threads(None))
-
-    def _of_matrix(self, matrix: Any, threads: int) -> Array:
-        rules = zip(self._model.terms, self._points, strict=True)
-        counting = replace(
-            self._model,
-            terms=tuple(replace(rule, weights=(float(points),)) for rule, points in rules),
-            intercept=(float(self._start),),
-        )
-        totals = counting.scores(matrix, threads)
-        return np.asarray(np.rint(totals[:, 0]), dtype=np.int64)
 
     def risk(self, points: Any) -> Any:
         """The probability that a total, or each of an array of totals, stands for.
@@ -66,31 +57,60 @@ class Scorecard:
         """
         return expit(self._at_zero + self._slope * np.asarray(points, dtype=float))
 
-    def to_frame(self, backend: Any = "pandas") -> Any:
-        """A "pandas" or "polars" frame of `rule` and `points`. Its first line is the start."""
-        texts = ["(start)", *(term.text for term in self._model.terms)]
-        points = np.array([self._start, *self._points], dtype=np.int64)
-        return frames.frame({"rule": texts, "points": points}, backend)
+    def to_frame(self, backend: Any = "pandas", *, by: str = "rule") -> Any:
+        """A "pandas" or "polars" frame of `rule` and `points`. Its first line is the start.
+
+        With `by="column"` it has the lines that are printed, as `column`, `band` and `points`.
+        """
+        if _checks.choice("by", by, ("rule", "column")) == "rule":
+            texts = [START, *(term.text for term in self._model.terms)]
+            points = np.array([self._start, *self._points], dtype=np.int64)
+            return frames.frame({"rule": texts, "points": points}, backend)
+        return frames.frame(self._columns(), backend)
 
     def risk_table(self, backend: Any = "pandas") -> Any:
-        """A frame of `points` and `risk`, for each total from the least to the greatest."""
-        totals = self._totals()
-        return frames.frame({"points": totals, "risk": self.risk(totals)}, backend)
+        """A frame of `points` and `risk`, for each total that can occur."""
+        return frames.frame(self._risk_columns(), backend)
 
-    def to_sql(self, table: Any = "data", dialect: str = "sqlite", *, keep: Any = ()) -> str:
-        """A query that gives the column `points`. The arguments are those of a model's `to_sql`."""
-        terms = (
-            rule.feature.expression(self._model.schema, int(points))
-            for rule, points in zip(self._model.terms, self._points, strict=True)
-            if points
-        )
-        total = tree.Named("total", tree.Sum((tree.Constant(self._start), *terms)))
-        points: tree.Value = tree.Score(total.name)
-        if self._model.has_ramps:
-            rounder = tree.Constant(_ROUNDER)
-            points = tree.Difference(tree.Sum((points, rounder)), rounder)
-        program = Program([[total]], {"points": [tree.Named("points", points)]})
-        return sql.query(program, table, dialect, keep)
+    def to_sql(
+        self,
+        table: Any = "data",
+        dialect: str = "sqlite",
+        *,
+        keep: Any = (),
+        by_column: bool = False,
+        reasons: int = 0,
+        reference: str | None = "best",
+        wording: Any = None,
+    ) -> str:
+        """A query that gives the column `points`.
+
+        Parameters
+        ----------
+        table, dialect, keep : str
+            As in a model's `to_sql`.
+        by_column : bool, default=False
+            Adds `points_<column>` for each block of the card, and `points_joint`. With the start
+            they add up to the total.
+        reasons : int, default=0
+            Adds `reason_1` and so on: the columns that a model's `reasons` gives toward the card's
+            class. They are there for every row, so keep those of the rows that you decline.
+        reference : "best" or None, default="best"
+            As in `reasons`. None is the average training row.
+        wording : dict, optional
+            From a column to the text or the code that stands for it.
+
+        Returns
+        -------
+        str
+            One SELECT statement.
+        """
+        query = scorecard_query.Query(self._model, self._points, self._start)
+        if _checks.flag("by_column", by_column):
+            query.add_columns(self._lines())
+        if _checks.integer("reasons", reasons, 0, 100):
+            query.add_reasons(_sign(self._label), reasons, reference, wording)
+        return sql.query(query.program(), table, dialect, keep)
 
     def __repr__(self) -> str:
         return "\n\n".join(map(display.as_text, self._tables()))
@@ -98,54 +118,128 @@ class Scorecard:
     def _repr_html_(self) -> str:
         return "".join(map(display.as_html, self._tables()))
 
-    def _tables(self) -> tuple[Table, Table]:
-        model = self._model
-        name = model.task.names[self._label]
-        way = "More" if self._slope > 0 else "Fewer"
-        title = f"Add the points of each rule that holds. {way} points make {name} likelier."
-        rows = [["(start)", f"{self._start:,}", percent(1.0)]] if self._start else []
-        for rule, points in zip(model.terms, self._points, strict=True):
-            rows.append([rule.text, f"{int(points):+,}", percent(rule.coverage)])
-        notes = [f"{ramp.LEGEND} The total is rounded."] if model.has_ramps else []
-        if model.offset is not None:
-            notes.append("Points and risks leave out each row's offset.")
-        headings = [Heading("rule"), Heading("points", True), Heading("coverage", True)]
-        return Table(title, headings, rows, notes), self._risks(name)
+    @property
+    def _points(self) -> Floats:
+        """Of each term."""
+        return np.rint(_log_odds(self._model, self._model.weights, self._label) / self._slope) + 0.0
+
+    def _of_matrix(self, matrix: Any, threads: int) -> Array:
+        pairs = zip(self._model.terms, self._points.tolist(), strict=True)
+        terms = tuple(replace(term, weights=(points,)) for term, points in pairs)
+        counting = replace(self._model, terms=terms, intercept=(float(self._start),))
+        return np.asarray(np.rint(counting.scores(matrix, threads)[:, 0]), dtype=np.int64)
+
+    def _lines(self) -> Lines:
+        """By hand each block counts from its band of least risk, and a joint rule that lowers the
+        risk gives its points where it does not hold."""
+        model, table = self._model, self._profile.table if self._profile else None
+        if not self._is_by_hand:
+            return Lines.of(model, table)
+        lines, points = Lines.of(model, table, _safest(model, self._points)), self._points
+        return lines.turned([at for at in joint_terms(model) if points[at] < 0])
+
+    def _columns(self) -> dict[str, Any]:
+        lines = self._lines()
+        pairs = [(section.name, line) for section in lines.sections for line in section.lines]
+        factors = np.array([lines.start, *(line.factors for _, line in pairs)])
+        points = factors @ self._points + np.eye(1, len(factors))[0] * self._start
+        return {
+            "column": [START, *(name for name, _ in pairs)],
+            "band": [START, *(line.label for _, line in pairs)],
+            "points": points if (points % 1).any() else points.astype(np.int64),
+        }
+
+    def _risk_columns(self) -> dict[str, Any]:
+        possible = self._totals()
+        return {"points": possible, "risk": self.risk(possible)}
+
+    def _tables(self, lines: Lines | None = None) -> tuple[Table, Table]:
+        model, points, lines = self._model, self._points, lines or self._lines()
+        name = scales.event_name(
+            model.task, self._label, self._profile.target_name if self._profile else None
+        )
+        observed = column_table.observed_text(model, lines)
+
+        def cells(line: Line) -> dict[str, str]:
+            amount = round(float(line.factors @ points), 1)
+            text = f"{amount:+,.10g}" if amount else "0"
+            text = text if line.rise is None else column_table.slope_text(float(line.rise @ points))
+            return {"points": text} | observed(line.of_first_class() if self._label == 0 else line)
+
+        start = round(self._start + float(lines.start @ points), 1)
+        table = column_table.laid_out(
+            model, lines, {"": START, "points": f"{start:,.10g}"} if start else None, cells
+        )
+        notes = [note.replace("as the base", "0 points") for note in table.notes]
+        notes += ["The total is rounded."] if model.has_ramps else []
+        notes += ["Points and risks leave out each row's offset."] if model.offset else []
+        title = (
+            f"Add {'to the start ' if start else ''}the points of one line of each block, and "
+            "of each joint rule that holds.\n"
+            f"{'More' if self._slope > 0 else 'Fewer'} points make {name} likelier."
+        )
+        return Table(title, table.headings, table.rows, notes), self._risks(name)
 
     def _risks(self, name: str) -> Table:
-        totals = self._totals()
-        if len(totals) > _MOST_TOTALS:
+        possible = self._totals()
+        if len(possible) > _MOST_TOTALS:
             step = max(1, round(math.log(2) / abs(self._slope)))
-            totals = totals[totals % step == 0]
-        risks = self.risk(totals)
-        are_open = np.flatnonzero((risks > _CERTAIN) & (risks < 1 - _CERTAIN))
-        first, last = (are_open[0] - 1, are_open[-1] + 1) if are_open.size else (0, len(totals))
+            possible = np.arange(-(-possible[0] // step) * step, possible[-1] + 1, step)
+        risks, counts = self.risk(possible), self._counts()
+        are_open = np.flatnonzero((risks > _CERTAIN) & (risks < 1 - _CERTAIN) | bool(counts))
+        first, last = (are_open[0] - 1, are_open[-1] + 1) if are_open.size else (0, len(possible))
         rows = []
-        for at in range(max(first, 0), min(last + 1, len(totals))):
-            sign = "<= " if at == first > 0 else ">= " if at == last < len(totals) - 1 else ""
-            rows.append([f"{sign}{totals[at]:,}", _risk_text(risks[at])])
-        headings = [Heading("total", numeric=True), Heading(f"chance of {name}", numeric=True)]
-        return Table(f"From the total to the probability of {name}:", headings, rows)
+        for at in range(max(first, 0), min(last + 1, len(possible))):
+            sign = "<= " if at == first > 0 else ">= " if at == last < len(possible) - 1 else ""
+            row = {"total": f"{sign}{possible[at]:,}", f"chance of {name}": _risk_text(risks[at])}
+            rows.append(
+                row | (counts.get(possible[at], {"rows": "0", "observed": ""}) if counts else {})
+            )
+        return display.table_of(
+            f"From the total to the probability of {name}:",
+            rows,
+            list(rows[0]) if rows else ["total"],
+            (),
+        )
+
+    def _counts(self) -> dict[int, dict[str, str]]:
+        """By total, the training rows that had it."""
+        if not (self._is_by_hand and self._profile and self._profile.table):
+            return {}
+        least, cells = anonymity.least_rows(self._profile.n_rows), {}
+        for total in self._profile.table.totals:
+            observed = (
+                total.observed if total.observed is None or self._label else 1 - total.observed
+            )
+            rows = f"{total.n_rows:,}" if total.n_rows >= least else f"< {math.ceil(least)}"
+            cells[self._start + _sign(self._label) * total.points] = {
+                "rows": rows,
+                "observed": percent(observed),
+            }
+        return cells if len(self._totals()) <= _MOST_TOTALS else {}
 
     def _totals(self) -> Array:
-        least, most = self._points.clip(max=0).sum(), self._points.clip(min=0).sum()
-        return self._start + np.arange(int(least), int(most) + 1)
+        return self._start + totals.possible(self._model, self._points)
+
+
+def is_possible(model: Model) -> bool:
+    is_log_odds = model.task.has_probabilities and model.task.direction is not None
+    return is_log_odds and all(map(is_bounded, model.features))
 
 
 def of(fitted: Fitted, class_weight: Any, toward: Any, **asked: Any) -> Scorecard:
     """`asked` has the keys of the usual scale, with None for each that was not given."""
-    model = fitted.model
-    task = model.task
-    if not task.has_probabilities or len(task.labels) != 2:
+    model, task = fitted.model, fitted.model.task
+    if not is_possible(model.with_terms(())):
         raise ValueError("a scorecard needs the log-odds of two classes, from the smooth margin")
-    for rule in model.terms:
-        if not is_bounded(rule.feature):
-            raise ValueError(f"a scorecard needs rules or ramps, but the model has {rule.text!r}")
+    if unbounded := [term.text for term in model.terms if not is_bounded(term.feature)]:
+        raise ValueError(f"a scorecard needs rules or ramps, but the model has {unbounded[0]!r}")
     label = 1 if toward is None else position_of(toward, task.labels, "toward")
-    bias = float(_log_odds(model.bias - np.log(_class_factors(fitted, class_weight)), label))
+    bias = float(_log_odds(model, model.bias - np.log(_class_factors(fitted, class_weight)), label))
     given = {name: value for name, value in asked.items() if value is not None}
     if model.point_size is not None and not given:
-        return Scorecard(model, label, bias, model.point_size, start=0)
+        return _by_hand(fitted, label, bias, model.point_size)
+
     chosen = _USUAL_SCALE | given
     base = _checks.real("base_points", chosen["base_points"])
     odds = _checks.number("base_odds", chosen["base_odds"])
@@ -155,9 +249,22 @@ def of(fitted: Fitted, class_weight: Any, toward: Any, **asked: Any) -> Scorecar
     if not abs(start) <= _MOST_POINTS:
         raise ValueError(f"base_points must be at most {_MOST_POINTS:g} in size, got {base!r}")
     # The start takes up what rounding the rules' points loses on the average row.
-    exact = _log_odds(model.weights, label) / slope
-    start += (exact - np.rint(exact)) @ np.array([rule.coverage for rule in model.terms])
-    return Scorecard(model, label, at_zero, slope, round(start))
+    exact = _log_odds(model, model.weights, label) / slope
+    start += (exact - np.rint(exact)) @ np.array([term.coverage for term in model.terms])
+    return Scorecard(fitted, label, at_zero, slope, round(start))
+
+
+def _by_hand(fitted: Fitted, label: int, bias: float, size: float) -> Scorecard:
+    """Its totals start at 0, and every line adds to them."""
+    card = Scorecard(fitted, label, bias, size, start=0)
+    card._is_by_hand = True
+    card._start = -round(float(card._lines().start @ card._points))
+    card._at_zero = bias - size * card._start
+    return card
+
+
+def _safest(model: Model, points: Floats) -> list[int]:
+    return [int((block.values @ points[block.terms]).argmin()) for block in blocks_of(model)]
 
 
 def _class_factors(fitted: Fitted, class_weight: Any) -> Floats:
@@ -174,8 +281,12 @@ def _class_factors(fitted: Fitted, class_weight: Any) -> Floats:
     return np.array([1 / share for share in fitted.profile.base_rates])
 
 
-def _log_odds(weights: Floats, label: int) -> Floats:
-    return weights[..., label] - weights[..., 1 - label]
+def _sign(label: int) -> int:
+    return 1 if label else -1
+
+
+def _log_odds(model: Model, weights: Floats, label: int) -> Floats:
+    return _sign(label) * model.task.decision_function(weights)
 
 
 def _risk_text(risk: float) -> str:

@@ -1,25 +1,24 @@
 """The whole model as one table."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from msgspec.structs import replace
 
-from prl_rs._data import anonymity, frames
-from prl_rs._data.rows import weights_of
-from prl_rs._model import ramp, statistics
+from prl_rs._data import frames
+from prl_rs._model import ramp
+from prl_rs._model.blocks import joint_terms
 from prl_rs._model.fitted import Fitted
 from prl_rs._model.model import Model, Offset
-from prl_rs._model.target import Target
 from prl_rs._model.task import Task
-from prl_rs._model.terms import Term
 from prl_rs._model.wording import printable, threshold_text
-from prl_rs._review import display, figures, rule_table, scorecard
-from prl_rs._review.display import Heading, Table
-from prl_rs._review.figures import counted, percent
-from prl_rs._types import Floats
+from prl_rs._review import column_table, display, figures, rule_table, scorecard
+from prl_rs._review.display import Table
+from prl_rs._review.figures import counted
+from prl_rs._review.lines import Lines
+from prl_rs._review.rows import Rows
+from prl_rs._review.rule_table import RuleTable
+from prl_rs._review.scorecard import Scorecard
 
 #: More columns with the same special values are not listed, if they are all that have any.
 _COLUMNS_LISTED = 3
@@ -50,73 +49,59 @@ class Summary(str):
         return self._html
 
 
-@dataclass(frozen=True)
-class OtherRows:
-    """Rows whose figures stand in for those of the training rows."""
-
-    masses: Floats
-    base_rates: tuple[float, ...]
-    #: With no figure that would give away the targets of a few rows.
-    terms: tuple[Term, ...]
-
-    @classmethod
-    def of(
-        cls, model: Model, matrix: Any, target: Target | None, sample_weight: Any, threads: int
-    ) -> "OtherRows":
-        weights = weights_of(sample_weight, matrix.shape[0])
-        masses = weights / weights.sum() if target is None else target.masses
-        terms = statistics.on_rows(model, matrix, target or masses, threads)
-        counts = np.count_nonzero(model.values(matrix, threads)[masses > 0], axis=0)
-        for at in np.flatnonzero(counts < anonymity.least_rows(int(np.count_nonzero(masses)))):
-            terms[at] = replace(terms[at], precision=None, target_mean=None)
-        return cls(masses, target.base_rates if target else (), tuple(terms))
-
-
 def summarise(
-    fitted: Fitted, class_weight: Any, feature_names: Any, rows: OtherRows | None, signed: bool
+    fitted: Fitted, class_weight: Any, feature_names: Any, rows: Rows | None, signed: bool, by: str
 ) -> Summary:
     model = fitted.model if rows is None else replace(fitted.model, terms=rows.terms)
     fitted = replace(fitted, model=model.renamed(feature_names))
-    tables, columns = tabulate(fitted, class_weight, rows, signed)
+    tables, columns = tabulate(fitted, class_weight, rows, signed, by)
     summary = Summary("\n\n".join(map(display.as_text, tables)))
     summary._html, summary._columns = "".join(map(display.as_html, tables)), columns
     return summary
 
 
 def tabulate(
-    fitted: Fitted, class_weight: Any, rows: OtherRows | None, signed: bool
+    fitted: Fitted, class_weight: Any, rows: Rows | None, signed: bool, by: str
 ) -> tuple[list[Table], dict[str, Any]]:
     """In words, and as numbers."""
-    model, task = fitted.model, fitted.model.task
-    source = rows or fitted.profile
+    model, task, profile = fitted.model, fitted.model.task, fitted.profile
+    source = rows or profile
     base_rates = source.base_rates if source else ()
     rules = rule_table.of(model, base_rates, signed)
-    title = [f"{counted(len(model.terms), task.noun)}. {rules.legend}"]
-    if model.has_ramps:
-        title.append(ramp.LEGEND)
+    card = None if model.point_size is None else scorecard.of(fitted, class_weight, toward=None)
+    columns = rules.columns | ({"points": card._points.astype(int)} if card else {})
+    if by == "rule":
+        table, more = _by_rule(model, rules, card)
+    else:
+        lines = card._lines() if card else lines_of(fitted)
+        lines = lines if rows is None else rows.lines(model, lines)
+        name = profile.target_name if profile else None
+        table, *more = card._tables(lines) if card else [column_table.of(model, lines, name)]
+    title = [table.title]
     if rows is not None:
         title.append(f"The figures are those of the {counted(len(rows.masses), 'row')} given.")
     notes = [
+        *table.notes,
         *([base_rate_note(task, base_rates)] if base_rates else []),
         *([_REWEIGHTED] if class_weight is not None and task.has_probabilities else []),
         *_notes_on_offset(model.offset),
-        *_notes_on_special_values(model),
+        *(_notes_on_special_values(model) if by == "rule" or joint_terms(model) else []),
         *_notes_on_validation(fitted),
         *_notes_on_edits(fitted),
     ]
-    if model.point_size is None:
-        texts = "rule", "term", "class", "other classes", "weights"
-        table = display.table_of("", rules.lines, rules.headings, texts)
-        return [Table("\n".join(title), table.headings, table.rows, notes)], rules.columns
+    return [Table("\n".join(title), table.headings, table.rows, notes), *more], columns
 
-    card = scorecard.of(fitted, class_weight, toward=None)
-    points, risks = card._tables()
-    title[0] = f"{counted(len(model.terms), task.noun)}. {points.title}"
-    of_second = rule_table.of(model, base_rates, is_signed=True).columns["precision"]
-    lines = [[*cells, percent(share)] for cells, share in zip(points.rows, of_second, strict=True)]
-    headings = [*points.headings, Heading(f"share {task.names[1]}", numeric=True)]
-    table = Table("\n".join(title), headings, lines, notes)
-    return [table, risks], rules.columns | {"points": card._points.astype(int)}
+
+def lines_of(fitted: Fitted) -> Lines:
+    return Lines.of(fitted.model, fitted.profile.table if fitted.profile else None)
+
+
+def _by_rule(model: Model, rules: RuleTable, card: Scorecard | None) -> tuple[Table, list[Table]]:
+    title = [f"{counted(len(model.terms), model.task.noun)}. {rules.legend}"]
+    title += [ramp.LEGEND] if model.has_ramps else []
+    texts = "rule", "term", "class", "other classes", "weights"
+    table = display.table_of("\n".join(title), rules.lines, rules.headings, texts)
+    return table, [] if card is None else list(card._tables())
 
 
 def base_rate_note(task: Task, base_rates: Sequence[float]) -> str:

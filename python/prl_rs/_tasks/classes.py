@@ -18,6 +18,7 @@ from prl_rs._model.evaluation import Evaluation, Event, Measure, Scored, mean_of
 from prl_rs._model.target import Target
 from prl_rs._model.task import Task
 from prl_rs._tasks.competing import Competing, best_first
+from prl_rs._tasks.information import with_intercept
 from prl_rs._types import Array, Floats
 
 #: More classes than this look like measurements if the usual one has fewer rows than that,
@@ -36,6 +37,10 @@ class Classes(Competing, frozen=True):
     @property
     def has_probabilities(self) -> bool:
         return self.has_loss
+
+    @property
+    def factor_name(self) -> str | None:
+        return "odds ratio" if self.has_probabilities and len(self.labels) == 2 else None
 
     def decision_function(self, scores: Floats) -> Floats:
         """For two classes, the second's score less the first's."""
@@ -165,6 +170,12 @@ class ClassTarget(Target):
         weighted, given = (np.bincount(self.codes, w) for w in (self.weights, self.sample_weights))
         return partial(_of_partition, self.task, weighted / given)
 
+    def information(self, design: Floats, scores: Floats) -> tuple[Floats, Floats]:
+        others, chances = self.task.probabilities(scores).T
+        return with_intercept(
+            design, self.weights * (self.codes - chances), self.weights * chances * others
+        )
+
     def evaluate(self, scored: Scored) -> Evaluation:
         task, scores = self.task, scored.scores
         predicted = scores.argmax(axis=1)
@@ -195,6 +206,11 @@ class ClassTarget(Target):
                 own = grades[np.arange(len(masses)), self.codes].clip(np.finfo(float).eps)
                 loss, entropy = mean_of(-np.log(own), masses), abs(shares @ np.log(shares))
                 found.append(Measure("log loss", loss, entropy, "index", "the classes' shares"))
+            if task.has_probabilities and len(events) == 2:
+                brier = mean_of((self.codes - grades[:, 1]) ** 2, masses)
+                found.append(
+                    Measure("Brier score", brier, float(shares[0] * (1 - shares[0])), "amount")
+                )
             return found
 
         return Evaluation(self.masses, measures, events=events, watched=watched)

@@ -20,11 +20,12 @@ from prl_rs._model.evaluation import Amounts, Evaluation, Measure, Scored, mean_
 from prl_rs._model.target import Target
 from prl_rs._model.task import Link, Task
 from prl_rs._record import Tagged
+from prl_rs._tasks.information import with_intercept
 from prl_rs._tasks.units import Units
 from prl_rs._types import Array, Data, Floats
 
-#: With what validation measures under each.
-LOSSES = {
+#: What validation measures under each loss.
+_LOSS_NAMES = {
     "squared_error": "mean squared error",
     "huber": "Huber loss",
     "quantile": "smoothed pinball loss",
@@ -32,6 +33,7 @@ LOSSES = {
     "gamma": "gamma deviance",
     "tweedie": "Tweedie deviance",
 }
+LOSSES = tuple(_LOSS_NAMES)
 #: A row with so many events on average is no single person. Beyond the most, any float is whole.
 _MANY_EVENTS, _MOST_EVENTS = 20, 1e8
 #: As a share of the usual distance between targets, what a solved quantile may be off by.
@@ -58,7 +60,7 @@ class Numbers(Tagged, Task, frozen=True):
     @classmethod
     def of(cls, loss: Any, quantile: Any, power: Any) -> "Numbers":
         """Both parameters are checked, whichever loss is chosen."""
-        loss = _checks.choice("loss", loss, tuple(LOSSES))
+        loss = _checks.choice("loss", loss, LOSSES)
         if not _is_number(quantile) or not 0 < quantile < 1:
             raise ValueError(f"quantile must be a number above 0 and below 1, got {quantile!r}")
         if not _is_number(power) or not 1 <= power <= 2:
@@ -77,13 +79,17 @@ class Numbers(Tagged, Task, frozen=True):
 
     @property
     def loss_name(self) -> str:
-        return LOSSES[self.loss]
+        return _LOSS_NAMES[self.loss]
 
     @property
     def score_name(self) -> str:
         if self.quantile is not None:
             return f"predicted {self.quantile:g} quantile"
         return "log of the prediction" if self.link == "log" else "prediction"
+
+    @property
+    def factor_name(self) -> str | None:
+        return "relativity" if self.link == "log" else None
 
     def predict(self, scores: Floats) -> Array:
         if self.link != "log":
@@ -197,6 +203,18 @@ class NumberTarget(Target):
 
     def reader_of_partitions(self) -> Callable[[Any, Floats], Target]:
         return partial(_of_partition, self.task, self.units)
+
+    def information(self, design: Floats, scores: Floats) -> tuple[Floats, Floats] | None:
+        """The robust losses have none: their curvature depends on the density of the errors."""
+        power, predicted = self.task.power, self.task.predict(scores)
+        if power is None and self.task.loss != "squared_error":
+            return None
+        # In the target's own units, so that no square overflows.
+        errors, means = (self.values - predicted) / self.units.size, predicted / self.units.size
+        if power is None:
+            return with_intercept(design, self.weights * (self.values - predicted), self.weights)
+        slopes, curvatures = errors * means ** (1 - power), means ** (2 - power)
+        return with_intercept(design, self.weights * slopes, self.weights * curvatures)
 
     def evaluate(self, scored: Scored) -> Evaluation:
         """The terms get no credit for an offset. Under an exposure, that is to judge the rate."""

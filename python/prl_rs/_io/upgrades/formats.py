@@ -11,6 +11,7 @@ from prl_rs._model.custom import CustomFeature
 LATEST = 4
 
 _Data = dict[str, Any]
+_HISTORY = {"epoch", "value", "lower", "upper", "columns", "columns_used", "seconds"}
 _ENDS = {">": ("low", False), ">=": ("low", True), "<": ("high", False), "<=": ("high", True)}
 
 
@@ -54,6 +55,8 @@ def _model_to_3(model: _Data) -> _Data:
 def _fit_to_4(fit: _Data, task: str) -> _Data:
     old = dict(fit)
     history, (lower, upper) = old.pop("history"), old.pop("bounds")
+    if unknown := history.keys() - _HISTORY:
+        raise ValueError(f"the history has the unknown key {unknown.pop()!r}")
     epochs = zip(*history.values(), strict=True)
     diagnostics = {name: old.pop(name) for name in ("value", "stop_reason", "alpha", "validation")}
     diagnostics |= {"lower": lower, "upper": upper, "shrinkage": old.pop("shrinkage", None)}

@@ -9,13 +9,14 @@ from prl_rs._data import anonymity
 from prl_rs._data.schema import NUMERIC_KINDS, Column, Encoded
 from prl_rs._model.model import Model
 from prl_rs._model.wording import printable
-from prl_rs._review import effects, summary
-from prl_rs._review.drawing import draw_effect
+from prl_rs._review import dependence, scales, scorecard, summary
+from prl_rs._review.dependence import Grid
+from prl_rs._review.drawing import draw_effect, draw_observed
 from prl_rs._review.figures import counted, percent, rough_text
 from prl_rs._review.report.blocks import Section, picture, table
 from prl_rs._review.reviewed import Reviewed
+from prl_rs._review.rows import Rows
 from prl_rs._review.stability.result import Stability
-from prl_rs._review.summary import OtherRows
 from prl_rs._types import Array, Floats
 
 #: Of the columns that matter most, so many get a picture.
@@ -24,7 +25,7 @@ _NAMES_LISTED = 50
 _SETTING_LENGTH = 2000
 
 
-def data(estimator: Reviewed, encoded: Encoded, rows: OtherRows) -> Section:
+def data(estimator: Reviewed, encoded: Encoded, rows: Rows) -> Section:
     model, profile = estimator._model, estimator._checked().profile
     opening = (
         f"{counted(len(rows.masses), 'row')} and {counted(len(model.schema.columns), 'column')}."
@@ -67,7 +68,7 @@ def settings(estimator: Reviewed) -> Section:
 
 def whole_model(estimator: Reviewed) -> Section:
     tables, _ = summary.tabulate(
-        estimator._checked(), estimator._class_weight, rows=None, signed=False
+        estimator._checked(), estimator._class_weight, rows=None, signed=False, by="column"
     )
     opening = "This is the whole model. Its figures are those of the training rows."
     return Section("Model", opening, tables)
@@ -77,26 +78,46 @@ def column_effects(
     estimator: Reviewed,
     encoded: Encoded,
     X: Any,
-    masses: Floats,
+    rows: Rows,
     stability: Stability | None,
-    threads: int,
 ) -> Section:
-    model, pictures = estimator._model, []
+    model, masses, threads, pictures = estimator._model, rows.masses, rows.threads, []
     for at in _by_importance(model)[:MOST_EFFECTS]:
-        grid = effects.grid_of(model, encoded, at, masses)
-        changes = effects.along(model, grid, encoded.matrix, masses, threads)
+        grid = dependence.grid_of(model, encoded, at, masses)
+        changes = dependence.along(model, grid, encoded.matrix, masses, threads)
         bounds = None if stability is None else stability._bounds_of(estimator, grid, X, masses)
-        draw = partial(draw_effect, model=model, grid=grid, changes=changes, bounds=bounds)
+        draw = partial(_draw, rows, grid, changes, bounds, encoded.cells[at])
         pictures.append(picture(f"Effect of {printable(model.schema.columns[at].name)}", draw))
     opening = (
         "How the score would move, on average, if these rows had each value of one column. Grey "
         "bars show where the rows lie. Each picture has its own scale."
     )
+    if rows.observations.outcome is not None:
+        opening += (
+            " Crosses are what was observed, on the right axis; other columns affect those too."
+        )
     if stability is not None:
         opening += f" Bands hold {100 * stability.level:g}% of the refits on resamples."
     if len(model.used_columns) > MOST_EFFECTS:
         opening += f" These are the {MOST_EFFECTS} columns that matter most."
     return Section("Effects", opening, pictures=pictures)
+
+
+def points(estimator: Reviewed, toward: Any) -> list[Section]:
+    """Unless the model has none, or is printed as points already."""
+    fitted = estimator._checked()
+    if fitted.model.point_size is not None or not scorecard.is_possible(fitted.model):
+        return []
+    card = scorecard.of(fitted, estimator._class_weight, toward)
+    return [Section("Points", "The same model as a scorecard, on the usual scale.", card._tables())]
+
+
+def _draw(
+    rows: Rows, grid: Grid, changes: Floats, bounds: Floats | None, cells: Array, ax: Any
+) -> None:
+    draw_effect(ax, rows.model, grid, changes, bounds)
+    if rows.observations.outcome is not None:
+        draw_observed(ax, grid, cells, rows.observations, scales.observes_shares(rows.model.task))
 
 
 def _by_importance(model: Model) -> list[int]:

@@ -9,13 +9,13 @@ import numpy as np
 from prl_rs._model import statistics
 from prl_rs._model.fitted import Fitted
 from prl_rs._model.model import Model
-from prl_rs._model.profile import Bands
+from prl_rs._model.profile import ScoreBands
 from prl_rs._model.terms import Term
 from prl_rs._review import figures
 from prl_rs._review.display import Table
 from prl_rs._review.figures import decimal, percent
 from prl_rs._review.report.blocks import Section, table
-from prl_rs._review.summary import OtherRows
+from prl_rs._review.rows import Rows
 from prl_rs._types import Floats
 
 #: The customary limits of the population stability index.
@@ -24,18 +24,15 @@ _SOME, _LARGE = 0.1, 0.25
 _LEAST_SHARE = 1e-4
 
 
-def section(
-    fitted: Fitted, scores: Floats, rows: OtherRows, reference: Any, threads: int
-) -> Section:
-    """`scores` lack any offset, as those of training did."""
-    model = fitted.model
+def section(fitted: Fitted, rows: Rows, reference: Any) -> Section:
+    model, scores, threads = fitted.model, rows.scores, rows.threads
     before, bands = model.terms, fitted.profile.bands if fitted.profile else None
     then = "training"
     if reference is not None:
         matrix, then = model.schema.encode(reference), "reference"
         masses = np.full(matrix.shape[0], 1 / matrix.shape[0])
         before = tuple(statistics.on_rows(model, matrix, masses, threads))
-        bands = Bands.of(model.task, model.scores(matrix, threads), masses)
+        bands = ScoreBands.of(model.task, model.scores(matrix, threads), masses)
     opening = (
         f"These rows against the {then} rows, by the population stability index (PSI). By custom, "
         f"from {_SOME:g} on it shows some shift, and from {_LARGE:g} on a large one."
@@ -60,7 +57,7 @@ def _shift(psi: float) -> str:
     return "large" if psi >= _LARGE else "some" if psi >= _SOME else "little"
 
 
-def _of_scores(model: Model, bands: Bands, shares: Floats, then: str) -> Table:
+def _of_scores(model: Model, bands: ScoreBands, shares: Floats, then: str) -> Table:
     heading, names = "leading class", model.task.names
     if model.task.direction is not None:
         ends = pairwise([None, *figures.levels(bands.edges), None])

@@ -7,18 +7,17 @@ from numbers import Integral
 from typing import Any
 
 from prl_rs import _checks
-from prl_rs import _jobs as jobs
 from prl_rs._data.partitions import collecting
 from prl_rs._io import atomic
 from prl_rs._model.evaluation import Scored
-from prl_rs._review import reviewed
+from prl_rs._review import comparison, reviewed
 from prl_rs._review.report import description, drift, performance
 from prl_rs._review.report import subgroups as groupings
 from prl_rs._review.report.blocks import Section
 from prl_rs._review.reviewed import Reviewed
+from prl_rs._review.rows import Rows
 from prl_rs._review.stability import resampling
 from prl_rs._review.stability.result import Stability
-from prl_rs._review.summary import OtherRows
 
 
 @collecting
@@ -35,6 +34,7 @@ def report(
     subgroups: Any = None,
     reference: Any = None,
     stability: Any = None,
+    challenger: Reviewed | None = None,
     title: str = "Model report",
 ) -> None:
     """Write one HTML page that needs no other file: the data, the settings, the model, its effects,
@@ -62,28 +62,40 @@ def report(
     stability : Stability, bool or int, optional
         The result of `prl_rs.stability`; or True or a number of resamples, to run that on X and y,
         which must then be the training rows.
+    challenger : estimator, optional
+        Another model, to show beside this one as `prl_rs.compare` does.
     title : str, default="Model report"
         The page's heading.
     """
     reviewed.check(model, "report")
     jinja = _checks.extra("jinja2", "report")
-    fitted, threads = model._checked(), jobs.threads(model.n_jobs)
+    fitted = model._checked()
     atomic.check(path)
     own, schema = fitted.model, fitted.model.schema
+    both = (
+        None
+        if challenger is None
+        else comparison.rows_of(model, challenger, X, y, sample_weight, offset)
+    )
+    X = X if challenger is None else schema.own_part(X)
     encoded = schema.read(X, own.used_columns)
-    scores = own.scores(encoded.matrix, threads)
-    target = model._known_target(y, sample_weight, len(scores))
-    offsets = own.offsets(offset, len(scores), target.weights)
-    scored = Scored(scores if offsets is None else scores + offsets, offsets, toward)
-    measured = performance.of(own.task, target.evaluate(scored), scored, cutoff)
-    rows = OtherRows.of(own, encoded.matrix, target, sample_weight, threads)
+    rows = Rows.of(model, X, y, sample_weight, offset)
+    if rows.target is None:
+        raise ValueError("report requires y to be passed, but the target y is None")
+    scored = Scored(rows.whole_scores, rows.offsets, toward)
+    measured = performance.of(own.task, rows.target.evaluate(scored), scored, cutoff)
 
     evidence = measured.sections()
     if subgroups is not None:
         evidence.append(
             groupings.section(subgroups, schema, schema.source(X), rows.masses, measured)
         )
-    evidence.append(drift.section(fitted, scores, rows, reference, threads))
+    evidence.append(drift.section(fitted, rows, reference))
+    if both is not None:
+        opening = "This model is the old one here, and the challenger the new one."
+        evidence.append(
+            Section("Challenger", opening, comparison.tabulate(*both, toward, cutoff)[1])
+        )
     if isinstance(stability, Integral) and stability:
         asked: dict[str, Any] = {} if stability is True else {"n_resamples": stability}
         given = {
@@ -100,7 +112,8 @@ def report(
         description.data(model, encoded, rows),
         description.settings(model),
         description.whole_model(model),
-        description.column_effects(model, encoded, X, rows.masses, stability, threads),
+        *description.points(model, toward),
+        description.column_effects(model, encoded, X, rows, stability),
         *evidence,
     ]
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -16,13 +16,20 @@ from prl_rs._model.task import Task
 from prl_rs._review import figures
 from prl_rs._review.drawing import BLUE, GREY, colour_of, literal
 from prl_rs._review.figures import decimal, measured, percent
+from prl_rs._review.report import statistics
 from prl_rs._review.report.blocks import Section, picture, table
 from prl_rs._types import Array, Floats
 
 _BANDS = 10
+_DECISION_POINTS = 50
+_LOW_CUTOFFS = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005)
 _CUTOFFS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 #: Of many events, the commonest so many get curves and tables of their own.
 _MOST_EVENTS = 10
+_RATES = (
+    "Sensitivity is the flagged share of the class, and specificity the unflagged share of the "
+    "others."
+)
 _UNDER_AN_OFFSET = {
     "y": "Observed and predicted are means.",
     "rate": "Observed and predicted are rates, and rows count by their exposure.",
@@ -48,6 +55,10 @@ class Performance:
     def figures(self, masses: Floats) -> dict[str, str]:
         """Of the rows that have these masses, as one line of a table."""
         return {own.name: measured(own)[0] for own in self._evaluation.measures(masses)}
+
+    def approved(self, masses: Floats) -> float:
+        """The share of those rows that are not flagged, or NaN if nothing is decided."""
+        return math.nan if self._past is None else mean_of(~self._past, masses)
 
     def sections(self) -> list[Section]:
         return [Section("Discrimination", self.legend, [self._measures()])]
@@ -76,8 +87,9 @@ class _OfEvents(Performance):
         if self._cutoff is not None:
             rule = f"has a probability of {event.name} of at least {100 * self._cutoff:g}%"
         return (
-            f"A row is flagged if it {rule}. Caught is the flagged share of the rows that are "
-            f"{event.name}, and false alarms that of the others. {legend}"
+            f"A row is flagged if it {rule}. {_RATES} The approval ratio is a group's share of "
+            "rows "
+            f"that are not flagged, over the highest such share. {legend}"
         )
 
     @property
@@ -94,13 +106,54 @@ class _OfEvents(Performance):
         flagged = event.is_predicted if self._past is None else self._past
         return line | {"AUC": decimal(event.auc(masses))} | _rates(event, flagged, masses)
 
+    def approved(self, masses: Floats) -> float:
+        if self._past is None and self._watched is not None:
+            return mean_of(~self._watched.is_predicted, masses)
+        return super().approved(masses)
+
     def sections(self) -> list[Section]:
         events, watched = self._evaluation.events, self._evaluation.watched
         commonest = np.argsort([-self._masses @ own.happened for own in events], kind="stable")
         positions = sorted(commonest[:_MOST_EVENTS].tolist()) if watched is None else [watched]
         shown = {at: events[at] for at in positions}
         calibration = [self._calibration(shown)] if self._task.has_probabilities else []
-        return [self._discrimination(shown), *calibration, self._cutoffs(shown)]
+        benefit = [self._decision_curve(self._watched)] if calibration and self._watched else []
+        return [self._discrimination(shown), *calibration, self._cutoffs(shown), *benefit]
+
+    def _thresholds(self, event: Event) -> list[float]:
+        """Round probabilities, which for a rare event go low enough to flag most rows."""
+        rate = mean_of(event.happened, self._masses)
+        lower = [own for own in _LOW_CUTOFFS if own >= rate / 5]
+        return sorted({*lower, *_CUTOFFS, *([] if self._cutoff is None else [self._cutoff])})
+
+    def _decision_curve(self, event: Event) -> Section:
+        masses, everyone = self._masses, np.ones(len(self._masses), dtype=bool)
+        rate = mean_of(event.happened, masses)
+        top = min(0.95, max(2 * rate, _core.quantile(event.grades, masses, 0.99)))
+        thresholds = np.linspace(0, top, _DECISION_POINTS + 1)[1:]
+        own = [
+            statistics.net_benefit(event.happened, event.grades >= p, masses, p) for p in thresholds
+        ]
+        of_all = [statistics.net_benefit(event.happened, everyone, masses, p) for p in thresholds]
+
+        def draw(ax: Any) -> None:
+            ax.plot(thresholds, own, color=BLUE, label="the model")
+            ax.plot(thresholds, of_all, "--", color=GREY, label="flag all")
+            ax.axhline(0, color="black", linewidth=0.8, label="flag none")
+            ax.set(
+                xlabel="threshold probability", ylabel="net benefit", ylim=(-0.2 * rate, 1.1 * rate)
+            )
+            ax.legend()
+
+        opening = (
+            f"What acting on a probability of {event.name} gains for each row: true positives "
+            "less false "
+            "ones, which count by the odds of the threshold. The model helps where it is above "
+            "both others."
+        )
+        return Section(
+            "Decision curve", opening, pictures=[picture("Decision curve", draw)] if rate else []
+        )
 
     def _discrimination(self, shown: dict[int, Event]) -> Section:
         from sklearn.metrics import roc_curve
@@ -111,7 +164,7 @@ class _OfEvents(Performance):
             for at, own in shown.items()
             if not math.isnan(own.auc(masses))
         }
-        more, by_class = [], []
+        more, by_class, notes = [], [], []
         if len(events) > 2:
             for own in events:
                 line = {"class": own.name, "share": percent(mean_of(own.happened, masses))}
@@ -119,22 +172,32 @@ class _OfEvents(Performance):
                 by_class.append(line | _rates(own, own.is_predicted, masses))
         else:
             for at, (alarms, caught) in curves.items():
+                low, high = statistics.auc_interval(events[at], masses)
+                if not math.isnan(low):
+                    notes.append(
+                        f"The 95% interval of the AUC is {decimal(low)} to {decimal(high)}, for "
+                        "independent rows."
+                    )
                 more.append(Measure("Gini", 2 * events[at].auc(masses) - 1, 0, "index"))
                 more.append(
                     Measure("Kolmogorov-Smirnov", np.abs(caught - alarms).max(), 0, "index")
                 )
         title = "Each class against the rest, flagged where predicted"
-        draw = partial(self._draw, curves, "-", xlabel="false alarms", ylabel="caught")
+        draw = partial(self._draw, curves, "-", xlabel="1 - specificity", ylabel="sensitivity")
         return Section(
             "Discrimination",
             "How well the scores tell the classes apart on these rows.",
-            [self._measures(*more), table(title, by_class)],
+            [replace(self._measures(*more), notes=notes), table(title, by_class)],
             [picture("ROC curve", draw)] if curves else [],
         )
 
     def _calibration(self, shown: dict[int, Event]) -> Section:
-        tables, curves = [], {}
+        tables, curves, fits = [], {}, []
         for at, event in shown.items():
+            slope, intercept = statistics.calibration_line(event, self._masses)
+            fits.append(
+                {"class": event.name, "slope": decimal(slope), "intercept": decimal(intercept)}
+            )
             bands = _Bands.of(Amounts(event.name, event.happened, event.grades, self._masses))
             curves[at] = bands.predicted, bands.observed
             title = f"Probability of {event.name}, in bands from the lowest"
@@ -143,6 +206,11 @@ class _OfEvents(Performance):
             self._draw, curves, "o-", xlabel="predicted probability", ylabel="observed share"
         )
         opening = "Whether the probabilities are met. A calibrated model lies on the diagonal."
+        note = (
+            "Ideally 1 and 0. A slope below 1 is overconfidence, and an intercept above 0 too "
+            "low a risk."
+        )
+        tables.append(table("Calibration slope and intercept", fits, note))
         return Section("Calibration", opening, tables, [picture("Calibration curve", draw)])
 
     def _draw(self, curves: dict[int, Any], style: str, ax: Any, **axes: str) -> None:
@@ -159,7 +227,7 @@ class _OfEvents(Performance):
         tables, masses, has_chances = [], self._masses, self._task.has_probabilities
         for event in shown.values():
             cutoffs, lines = (
-                sorted({*_CUTOFFS, *([] if self._cutoff is None else [self._cutoff])}),
+                self._thresholds(event),
                 [],
             )
             if not has_chances:
@@ -170,13 +238,15 @@ class _OfEvents(Performance):
                 line = {"cut-off": f"{text} (chosen)" if cutoff == self._cutoff else text}
                 line |= _rates(event, flagged, masses)
                 among = _means_apart(event.happened, masses, flagged)
-                line[f"{event.name} among the flagged"] = percent(among[0])
-                line[f"{event.name} among the rest"] = percent(among[1])
+                line |= {"PPV": percent(among[0]), "NPV": percent(1 - among[1])}
                 lines.append(line)
             grade = "probability" if has_chances else "lead in score"
             title = f"Flagging each row whose {grade} of {event.name} reaches a cut-off"
             tables.append(table(title, lines))
-        opening = "Caught is the flagged share of the class, and false alarms that of the others."
+        opening = (
+            f"{_RATES} PPV is the share of the class among the flagged, and NPV that of the "
+            "others among the rest."
+        )
         return Section("Cut-offs", opening, tables)
 
 
@@ -197,15 +267,36 @@ class _OfAmounts(Performance):
         return dict(zip(("observed", "predicted"), means, strict=True)) | super().figures(masses)
 
     def sections(self) -> list[Section]:
-        measures = self._measures(
-            baseline="a flat rate" if self._amounts.name == "rate" else "a constant"
-        )
+        amounts, more, pictures, notes = self._amounts, [], [], []
+        if self._task.link == "log" and mean_of(amounts.observed, amounts.masses) > 0:
+            bands = _Bands.of(amounts)
+            lift = bands.observed[-1] / mean_of(amounts.observed, amounts.masses)
+            more = [
+                Measure("Gini", statistics.gini(amounts), 0, "index"),
+                Measure("lift", lift, 1, "index"),
+            ]
+            notes = [
+                "Gini is twice the area between the Lorenz curve and the diagonal. Lift is the "
+                "observed "
+                f"{amounts.name} of the {bands.shares[-1]:.0%} with the highest predictions, "
+                "over that of all."
+            ]
+            pictures = [picture("Lorenz curve", self._draw_lorenz)]
+        baseline = "a flat rate" if amounts.name == "rate" else "a constant"
+        measures = replace(self._measures(*more, baseline=baseline), notes=notes)
         opening = f"How near the predictions come on these rows. {self.legend}"
         return [
-            Section("Discrimination", opening, [measures]),
+            Section("Discrimination", opening, [measures], pictures),
             self._calibration(),
             self._cutoffs(),
         ]
+
+    def _draw_lorenz(self, ax: Any) -> None:
+        # At even steps, so that no single row shows.
+        shares = np.linspace(0, 1, 2 * _BANDS + 1)
+        ax.plot([0, 1], [0, 1], ":", color=GREY)
+        ax.plot(shares, np.interp(shares, *statistics.lorenz(self._amounts)), color=BLUE)
+        ax.set(xlabel="share, from the lowest prediction", ylabel="share of the observed total")
 
     def _calibration(self) -> Section:
         bands, level = _Bands.of(self._amounts), self._amounts.level
@@ -245,8 +336,8 @@ class _OfAmounts(Performance):
 def _rates(event: Event, flagged: Array, masses: Floats) -> dict[str, str]:
     return {
         "flagged": percent(mean_of(flagged, masses)),
-        "caught": percent(mean_of(flagged, masses * event.happened)),
-        "false alarms": percent(mean_of(flagged, masses * ~event.happened)),
+        "sensitivity": percent(mean_of(flagged, masses * event.happened)),
+        "specificity": percent(mean_of(~flagged, masses * ~event.happened)),
     }
 
 

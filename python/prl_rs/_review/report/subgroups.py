@@ -37,12 +37,15 @@ def section(
             raise ValueError(
                 f"the subgroups {name!r} have {len(cells.values)} rows, but X has {source.n_rows}"
             )
+        groups = [*_pooled(_groups(cells), masses > 0), ("(all)", masses > 0)]
+        shown = [(text, masses * members) for text, members in groups if (masses * members).any()]
+        approved = [performance.approved(own) for _, own in shown]
         lines = []
-        for text, members in [*_pooled(_groups(cells), masses > 0), ("(all)", masses > 0)]:
-            if count := np.count_nonzero(masses * members):
-                lines.append(
-                    {"group": text, "rows": f"{count:,}"} | performance.figures(masses * members)
-                )
+        for (text, own), share in zip(shown, approved, strict=True):
+            line = {"group": text, "rows": f"{np.count_nonzero(own):,}"} | performance.figures(own)
+            if max(approved) > 0:
+                line["approval ratio"] = "" if text == "(all)" else f"{share / max(approved):.2f}"
+            lines.append(line)
         tables.append(table(printable(name), lines))
     opening = (
         f"{performance.legend} Figures of few rows are noisy, and the smallest groups share a line."

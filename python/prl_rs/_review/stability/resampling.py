@@ -126,7 +126,9 @@ class Sample:
         weights = weights_of(sample_weight, source.n_rows)
         target, kept = model._known_target(y, sample_weight, source.n_rows), weights > 0
         _check_rows(model, source, target, groups)
-        offset = model._model.offsets(offset, len(weights), weights)
+        offset = model._model.offsets(
+            model._model.offset_in(source, offset, weights), len(weights), weights
+        )
         units: Array | None = np.maximum(np.cumsum(kept) - 1, 0)
         if groups is not None:
             units = rows.group_codes(groups, kept)
@@ -205,7 +207,13 @@ def _refitted(model: Reviewed, sample: Sample, seed: int, threads: int | None) -
     with warnings.catch_warnings():
         # The first fit has said all that these would.
         warnings.simplefilter("ignore")
-        refit.fit(sample.X, sample.y, weights, groups=sample.groups, offset=sample.offset)
+        refit.fit(
+            sample.X,
+            sample.y,
+            weights,
+            groups=sample.groups,
+            offset=None if fitted.model.carries_offset else sample.offset,
+        )
         for edit in fitted.edits:
             refit = _replayed(edit, refit, sample, weights)
     if fitted.profile is not None and fitted.profile.bands is None:

@@ -12,7 +12,7 @@ from prl_rs._data import frames
 from prl_rs._data.partitions import collecting
 from prl_rs._data.schema import position
 from prl_rs._model.model import Model
-from prl_rs._review import display, effects, scales
+from prl_rs._review import dependence, display, scales
 from prl_rs._review.display import Heading, Table
 from prl_rs._review.figures import counted, percent
 from prl_rs._review.reviewed import Reviewed
@@ -70,7 +70,7 @@ class Stability:
         the row's mean or risk, not for its single outcome.
         """
         fits = _Fits(self.model, self.refits, X)
-        offsets = self.model._model.offsets(offset, fits.matrix.shape[0])
+        offsets = self.model._model.offsets(fits.own.offset_in(X, offset), fits.matrix.shape[0])
         step = max(1, _NUMBERS_AT_A_TIME // (len(fits.models) * len(fits.own.bias)))
         parts = []
         for first in range(0, fits.matrix.shape[0], step):
@@ -87,8 +87,8 @@ class Stability:
         at = position(column, model.schema.names, "effect")
         encoded = model.schema.read(X, [at])
         masses = np.full(encoded.matrix.shape[0], 1 / encoded.matrix.shape[0])
-        grid = effects.grid_of(model, encoded, at, masses)
-        own = effects.along(model, grid, encoded.matrix, masses, jobs.threads(self.model.n_jobs))
+        grid = dependence.grid_of(model, encoded, at, masses)
+        own = dependence.along(model, grid, encoded.matrix, masses, jobs.threads(self.model.n_jobs))
         values = [*map(model.schema.columns[at].value, grid.numbers), *grid.labels]
         lower, upper = self._bounds_of(self.model, grid, X, masses)
         columns = {"value": np.fromiter(values, dtype=object)}
@@ -105,13 +105,13 @@ class Stability:
         if list(map(repr, model.rules_)) != list(map(repr, self.model.rules_)):
             raise ValueError("stability is that of another model")
 
-    def _bounds_of(self, model: Reviewed, grid: effects.Grid, X: Any, masses: Floats) -> Floats:
+    def _bounds_of(self, model: Reviewed, grid: dependence.Grid, X: Any, masses: Floats) -> Floats:
         """The lower and upper bounds of a column's effect."""
         self._check_model(model)
         fits = _Fits(self.model, self.refits, X)
         refits = fits.models[1:]
         return self._bounds(
-            [effects.along(m, grid, fits.matrix, masses, fits.threads) for m in refits]
+            [dependence.along(m, grid, fits.matrix, masses, fits.threads) for m in refits]
         )
 
     def _bounds(self, values: Any) -> Floats:
