@@ -30,6 +30,9 @@ for form in ${*:-wheel oldest sdist}; do
     if [ "$form" = oldest ]; then
         "${install[@]}" 'numpy==1.26.*' 'pandas==2.2.*' 'matplotlib==3.8.*' polars pyarrow==15.* \
             duckdb 'psycopg[binary]' 'sqlglot==30.41.*' pytest
-        "$form/bin/pytest" -q --disable-warnings -p no:cacheprovider "$root"/tests/test_{smooth,raw_data,saving,selector,properties,released_pickles,objects,scikit_learn}.py
+        "$form/bin/pytest" -q --disable-warnings -p no:cacheprovider \
+            "$root"/tests/{tasks/test_classes,data/test_raw_tables,selector/test_selector}.py \
+            "$root"/tests/io/test_{saving,format_1_pickles,stored_objects}.py \
+            "$root"/tests/estimators/test_{properties,scikit_learn}.py
     fi
 done
