@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from prl_rs._model.reading import Spelling
 from prl_rs._types import Array, Floats
 
 
@@ -48,6 +49,7 @@ class Dataset:
     offset: Floats | None = None
     #: The target as numbers, if it can be read so.
     measured: Floats | None = None
+    spellings: tuple[Spelling, ...] = ()
 
 
 @dataclass(frozen=True)

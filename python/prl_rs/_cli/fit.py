@@ -13,6 +13,7 @@ from prl_rs._cli import holdout, offsets, replacing, settings, training_data
 from prl_rs._cli.data import Dataset
 from prl_rs._cli.reading import DataFile
 from prl_rs._model.fitted import Fitted
+from prl_rs._model.reading import Reading
 from prl_rs._types import Array
 
 #: A target with up to so many different values can be classes, whatever they are.
@@ -41,7 +42,8 @@ def run(args: Namespace) -> None:
     report = ["Too few rows to hold some out, so there is no held-out score."] if share else []
     if trial is not None:
         report = holdout.report(trial, estimator, data, held)
-    estimator._fitted = _remembering(estimator._fitted, file, args)
+    reading = structs.replace(file.flags, spellings=data.spellings)
+    estimator._fitted = _remembering(estimator._fitted, reading, args)
     if args.output:
         estimator.save(args.output)
     report.append(f"Fitted on all {len(held):,} rows; stopped by: {estimator.stop_reason_}.")
@@ -92,8 +94,8 @@ def _fitted(unfitted: Any, data: Dataset, used: Array) -> Any:
     return estimator.fit(data.X, data.y, weights, groups=data.groups, offset=data.offset)
 
 
-def _remembering(fitted: Fitted, file: DataFile, args: Namespace) -> Fitted:
+def _remembering(fitted: Fitted, reading: Reading, args: Namespace) -> Fitted:
     """With what the other commands need to read another file as this one was read."""
     model = structs.replace(fitted.model, offset=offsets.given(args))
     profile = fitted.profile and structs.replace(fitted.profile, group_column=args.group)
-    return structs.replace(fitted, model=model, profile=profile, reading=file.flags)
+    return structs.replace(fitted, model=model, profile=profile, reading=reading)

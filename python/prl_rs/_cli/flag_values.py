@@ -1,6 +1,7 @@
 """Reads the values of flags. argparse puts the flag's name in front of a refusal."""
 
 import csv
+import shlex
 from argparse import ArgumentTypeError
 from typing import Any
 from unicodedata import normalize
@@ -89,6 +90,13 @@ def special_values(text: str) -> tuple[str | None, list[float]]:
         return column if is_split else None, [float(value) for value in listed.split(",")]
     except ValueError:
         raise ArgumentTypeError(f"must be like -9,-8 or months=-9,-8, got {text!r}") from None
+
+
+def as_typed(flag: str, value: str) -> str:
+    """For advice. A value that starts with a hyphen would be taken for another flag."""
+    quoted = shlex.quote(value)
+    quoted = quoted if quoted.startswith("'") else f"'{quoted}'"
+    return f"{flag}{'=' if value.startswith('-') else ' '}{quoted}"
 
 
 def add_repeated(group: Any, flag: str, metavar: str, about: str, **options: Any) -> None:

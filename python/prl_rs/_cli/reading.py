@@ -6,13 +6,11 @@ import os
 import sys
 import zlib
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
-
-from msgspec import structs
 
 from prl_rs._model.reading import Reading
 
@@ -23,15 +21,12 @@ FORMATS = {
     "parquet": (".parquet", ".pq"),
     "svmlight": (".svmlight", ".svm", ".libsvm"),
 }
-USUAL_MISSING_MARKS = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 #: The text that is read at a time. It bounds the memory of `predict`.
 BLOCK_SIZE = 1 << 22
 STANDARD_INPUT = "-"
 _DECOMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
-
-
-class LayoutError(ValueError):
-    """The header was not found: the file is not laid out as the flags say."""
+#: The flags of a fit that no file can speak for, so that they hold for the files to score too.
+_INHERITED = ("encoding", "quote", "unit", "missing", "ignore_case")
 
 
 @dataclass(frozen=True)
@@ -39,23 +34,28 @@ class DataFile:
     path: str
     format: str
     flags: Reading
-    #: Those of the fit of the model that is to score it.
-    remembered: Reading | None = None
+    #: That of the fit of the model that is to score the file. It settles what the file leaves open.
+    remembered: Reading
 
     @classmethod
     def of(cls, args: Namespace, remembered: Reading | None = None) -> "DataFile":
         name = Path(args.data.lower())
         suffix = Path(name.stem).suffix if name.suffix in _DECOMPRESSORS else name.suffix
         by_suffix = next((name for name, own in FORMATS.items() if suffix in own), "csv")
-        flags = Reading(**{flag: getattr(args, flag, None) for flag in Reading.__struct_fields__})
-        return cls(args.data, args.format or by_suffix, flags, remembered)
+        remembered = remembered or Reading()
+        flags = {flag: own for flag, own in vars(args).items() if flag in Reading.__struct_fields__}
+        flags |= {flag: getattr(remembered, flag) for flag in _INHERITED if flags[flag] is None}
+        if flags["thousands"] and flags["thousands"] == flags["decimal"]:
+            raise ValueError("--thousands is also the decimal mark; pass the other as --decimal")
+        return cls(args.data, args.format or by_suffix, Reading(**flags), remembered)
 
     def __str__(self) -> str:
         return "standard input" if self.path == STANDARD_INPUT else self.path
 
     @property
-    def missing_marks(self) -> tuple[str, ...]:
-        return tuple(self.flags.missing or ()) or USUAL_MISSING_MARKS
+    def is_text(self) -> bool:
+        """Whether the file has no types of its own."""
+        return self.format != "parquet"
 
     @property
     def size(self) -> int | None:
@@ -63,45 +63,16 @@ class DataFile:
         is_file = self.path != STANDARD_INPUT and os.path.isfile(self.path)
         return os.path.getsize(self.path) if is_file else None
 
-    def with_flags(self, **flags: Any) -> "DataFile":
-        return replace(self, flags=structs.replace(self.flags, **flags))
-
-    def readings(self) -> list["DataFile"]:
-        """This file with the flags of a model's fit, in the order in which to try them.
-
-        A model that was fitted on a spreadsheet's export must still score a plain CSV file, so the
-        layout of the fit applies only to a file that does not read without it.
-        """
-        remembered = self.remembered or Reading()
-        layout = ["encoding", "delimiter", "skip_rows", "no_header"]
-        if remembered.thousands is None and self.flags.thousands is None:
-            layout.append("decimal")
-        plain = structs.replace(remembered, **dict.fromkeys(layout))
-        tried = [remembered] if plain == remembered or self.size is None else [plain, remembered]
-        given = {flag: x for flag, x in structs.asdict(self.flags).items() if x is not None}
-        return [replace(self, flags=flags).with_flags(**given) for flags in tried]
-
-
-@dataclass(frozen=True)
-class Stream:
-    content: BinaryIO
-    _stored: BinaryIO
-    _size: int | None
-
-    def share_read(self) -> float | None:
-        return self._stored.tell() / self._size if self._size else None
-
 
 @contextmanager
-def opened(file: DataFile) -> Iterator[Stream]:
+def opened(file: DataFile) -> Iterator[tuple[BinaryIO, Callable[[], float | None]]]:
+    """The content, and a function that gives the share of it that has been read."""
     with ExitStack() as stack:
-        if file.path == STANDARD_INPUT:
-            stored: BinaryIO = sys.stdin.buffer
-        else:
-            stored = stack.enter_context(open(file.path, "rb"))
+        is_piped, size = file.path == STANDARD_INPUT, file.size
+        stored = sys.stdin.buffer if is_piped else stack.enter_context(open(file.path, "rb"))
         decompress = _DECOMPRESSORS.get(Path(file.path).suffix.lower())
         content = stack.enter_context(decompress(stored)) if decompress else stored
         try:
-            yield Stream(content, stored, file.size)
+            yield content, lambda: stored.tell() / size if size else None
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise ValueError(f"{file} is not a whole compressed file: {error}") from error

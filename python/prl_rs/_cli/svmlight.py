@@ -19,18 +19,18 @@ NO_NAMES = "flags that name columns do not apply to svmlight files"
 def training(file: DataFile, roles: Roles) -> Dataset:
     if set(roles.named) - {roles.target}:
         raise ValueError(NO_NAMES)
-    with reading.opened(file) as stream:
-        X, y = _parsed(stream.content, file, n_features=None)
+    with reading.opened(file) as (content, _):
+        X, y = _parsed(content, file, n_features=None)
     are_whole = roles.target_kind != "numbers" and (y % 1 == 0).all()
     return Dataset(X, y.astype(int) if are_whole else y, np.ones(len(y)), measured=y)
 
 
 def rows(file: DataFile, schema: Schema) -> Iterator[Chunk]:
-    with reading.opened(file) as stream:
-        while lines := stream.content.readlines(reading.BLOCK_SIZE):
+    with reading.opened(file) as (content, share_read):
+        while lines := content.readlines(reading.BLOCK_SIZE):
             X, _ = _parsed(io.BytesIO(b"".join(lines)), file, len(schema.columns))
             if X.shape[0]:
-                yield Chunk(X, schema.encode(X), share_read=stream.share_read())
+                yield Chunk(X, schema.encode(X), share_read=share_read())
 
 
 def _parsed(content: BinaryIO, file: DataFile, n_features: int | None) -> Any:

@@ -1,6 +1,6 @@
 """What the reader of each format gives."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from prl_rs._data.spelling import folded
 from prl_rs._types import Array
 
 
@@ -19,9 +18,15 @@ class Batch:
     table: Any
     #: Where the user finds each row in the file.
     numbers: Array
-    #: What those numbers count: "line" or "row".
-    noun: str
     share_read: float | None = None
+    #: None but in a text file.
+    delimiter: str | None = None
+    #: Whether every cell like 1.250 was stored as a number, so that its point is a decimal one.
+    has_true_points: bool = False
+
+    @property
+    def noun(self) -> str:
+        return "line" if self.delimiter else "row"
 
     def place(self, position: Any) -> str:
         return f"{self.noun} {self.numbers[position]}"
@@ -31,37 +36,30 @@ class Batch:
             return self
         return replace(self, table=self.table.filter(kept), numbers=self.numbers[kept])
 
-
-@dataclass(frozen=True)
-class Contents:
-    header: list[str]
-    #: The batches, given the positions of the columns that will be used. It may hold others too.
-    batches: Callable[[Sequence[int]], Iterator[Batch]]
-    #: The flags with which the header would have these names, if there are any.
-    flags_to_find: Callable[[Sequence[str]], str | None]
+    def refuse(self, name: str, are_bad: Any, rule: str, advice: str = "mend the cell") -> None:
+        """Names the first of the cells that are bad, if any is."""
+        if (are_bad := mask(are_bad)).any():
+            first = int(are_bad.argmax())
+            found = f"{self.place(first)} has {self.table[name][first].as_py()!r:.60}"
+            raise ValueError(f"column {name!r} should {rule}, but {found}; {advice}")
 
 
-def flags_of(array: Any) -> Array:
+def mask(array: Any) -> Array:
     """Arrow's booleans as NumPy's, where a missing one is false."""
-    return np.asarray(pc.fill_null(array, False), dtype=bool)
+    return np.asarray(pc.and_kleene(array, pc.is_valid(array)), dtype=bool)
 
 
-def empty_rows(table: Any) -> Array:
-    are_empty = np.ones(table.num_rows, dtype=bool)
-    for column in table.columns:
-        if are_empty.any():
-            are_empty &= flags_of(pc.equal(column, ""))
-    return are_empty
+def sample(cells: Any) -> Any:
+    """About a hundred of those that are present, from all over the column."""
+    present = cells.drop_null()
+    return present[:: max(1, len(present) // 100)]
 
 
-def of_text(rows: Sequence[Sequence[str]], width: int) -> Any:
-    columns = [pa.array([row[k] for row in rows], pa.string()) for k in range(width)]
-    return pa.table(columns, names=numbered(width))
+def decoded(cells: Any) -> Any:
+    return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
 
 
-def numbered(width: int) -> list[str]:
-    return [f"x{position}" for position in range(width)]
-
-
-def has_all(header: Sequence[str], names: Sequence[str]) -> bool:
-    return set(map(folded, names)) <= set(map(folded, header))
+def respelled(cells: Any, spell: Callable[[list[str]], list[str]]) -> Any:
+    """`spell` is given each different text once."""
+    coded = cells.dictionary_encode()
+    return pa.array(spell(coded.dictionary.to_pylist()), pa.string()).take(coded.indices)

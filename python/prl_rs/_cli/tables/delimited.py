@@ -2,11 +2,11 @@
 
 import csv
 import io
-import shlex
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
-from typing import Any, TextIO
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -15,133 +15,123 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from prl_rs._cli import reading
-from prl_rs._cli.reading import DataFile, LayoutError
-from prl_rs._cli.tables import batch
-from prl_rs._cli.tables.batch import Batch, Contents
-from prl_rs._types import Array
+from prl_rs._cli.reading import DataFile
+from prl_rs._cli.tables import header
+from prl_rs._cli.tables.batch import Batch
 
 #: A quoted cell that goes on for more characters than this is taken to be unclosed.
 _LONGEST_CELL = 1 << 24
-#: How far advice looks for a header.
-_LINES_SEARCHED = 100
-_USUAL_DELIMITERS = (",", ";", "\t", "|")
 #: Arrow takes only a delimiter of one byte, so this stands in for any other.
 _UNIT_SEPARATOR = "\x1f"
+_QUOTE_ADVICE = "pass --quote none if quotes are ordinary characters in this file"
 
 
-@contextmanager
-def opened(file: DataFile) -> Iterator[Contents]:
-    encoding = file.flags.encoding or "utf-8-sig"
-    with reading.opened(file) as stream:
+def batches(file: DataFile, names: Sequence[str]) -> Iterator[Batch]:
+    encoding = file.flags.encoding or "utf-8"
+    with reading.opened(file) as (content, share_read):
         try:
-            text = io.TextIOWrapper(stream.content, encoding)
+            text = io.TextIOWrapper(content, encoding)
         except LookupError as error:
             raise ValueError(f"--encoding: {error}") from error
         try:
-            reader = _Reader(file, text, stream)
-            yield Contents(reader.header, lambda _: reader.batches(), reader.flags_to_find)
+            n_skipped = len(list(islice(text, file.flags.skip_rows or 0)))
+            top = [text.readline().removeprefix("\ufeff"), *text.readlines(reading.BLOCK_SIZE // 16)]
+            parser = _Parser(file, names, top)
+            pending, line = "".join(top[parser.n_above :]), n_skipped + parser.n_above + 1
+            while (more := text.read(reading.BLOCK_SIZE) + text.readline()) or pending:
+                block = normalize("NFC", pending + more).removesuffix("\n") + "\n"
+                may_go_on = bool(more) and len(block) < reading.BLOCK_SIZE + _LONGEST_CELL
+                pending = block
+                if parsed := parser.rows(block, line, may_go_on):
+                    yield Batch(*parsed, share_read(), parser.delimiter)
+                    pending, line = "", line + block.count("\n")
         except UnicodeError as error:
-            raise LayoutError(
-                f"{file} is not {encoding.removesuffix('-sig')} text; pass --encoding, such as "
-                "cp1252 or utf-16, or --format if it is not text at all"
-            ) from error
-        except csv.Error as error:
             raise ValueError(
-                f"cannot read {file}: {error}; check its quotes, --delimiter and --encoding"
+                f"{file} is not {encoding} text; pass --encoding, such as cp1252 or utf-16, or "
+                "--format if it is not text at all"
             ) from error
         finally:
             text.detach()
 
 
-class _Reader:
-    def __init__(self, file: DataFile, text: TextIO, stream: reading.Stream) -> None:
-        self._file, self._text, self._stream = file, text, stream
-        flags = file.flags
-        self._delimiter = flags.delimiter or ("\t" if file.format == "tsv" else ",")
-        self._quote = None if flags.quote == "none" else flags.quote or '"'
-        if self._quote == self._delimiter:
+def _delimiters(file: DataFile, top: list[str]) -> str:
+    """Those to try. A space or a colon is rare as one, and common in titles."""
+    usual = (file.remembered.delimiter or "") + ("\t,;|" if file.format == "tsv" else ",;\t|")
+    if file.flags.no_header:
+        # With no names to go by, commas come last, since they may be decimal marks.
+        usual = next((own for own in "\t;|" if all(own in line for line in top[:10])), usual[0])
+    return file.flags.delimiter or (usual if set(usual) & set("".join(top)) else usual + " :^~")
+
+
+class _Parser:
+    def __init__(self, file: DataFile, names: Sequence[str], top: list[str]) -> None:
+        self._file = file
+        self._quote = None if file.flags.quote == "none" else file.flags.quote or '"'
+        if self._quote and self._quote == file.flags.delimiter:
             raise ValueError("--quote and --delimiter must differ")
-        self._skipped = list(islice(text, flags.skip_rows or 0))
-        self._top: list[str] = []
-        first = next(filter(any, self._records(self._lines_into(self._top))), None)
-        if first is None:
-            raise LayoutError(f"{file} is empty" + " below --skip-rows" * bool(self._skipped))
-        self.header = batch.numbered(len(first)) if flags.no_header else first
+        splits = {own: self._split(top, own) for own in _delimiters(file, top)}
+        tops = {own: list(rows.values()) for own, rows in splits.items()}
+        self.delimiter, start, self._header = header.find(file, names, tops)
+        self.n_above = [0, *splits[self.delimiter]][start]
 
-    def batches(self) -> Iterator[Batch]:
-        pending, line = "", len(self._skipped) + len(self._top) + 1
-        if self._file.flags.no_header:
-            pending, line = "".join(self._top), len(self._skipped) + 1
-        while True:
-            more = self._text.read(reading.BLOCK_SIZE) + self._text.readline()
-            pending += more
-            if not pending:
-                return
-            block = normalize("NFC", pending if pending.endswith("\n") else pending + "\n")
-            table, misfits, is_whole = self._parsed(block)
-            if is_whole:
-                yield self._batch(block, table, misfits, line)
-                pending, line = "", line + block.count("\n")
-            elif not more or len(pending) > _LONGEST_CELL:
-                raise ValueError(
-                    f"{self._file} has a quote that is never closed, on line "
-                    f"{line + table.num_rows + len(misfits) - 1} or below; mend it, or pass "
-                    "--quote none if quotes are ordinary characters in this file"
-                )
-
-    def flags_to_find(self, names: Sequence[str]) -> str | None:
-        lines = [*self._skipped, *self._top, *islice(self._text, _LINES_SEARCHED)]
-        if "\0" in lines[0]:
-            return "--encoding " + ("utf-16-be" if lines[0].startswith("\0") else "utf-16-le")
-        for position, line in enumerate(lines):
-            for delimiter in (self._delimiter, *_USUAL_DELIMITERS):
-                fields: list[str] = []
-                with suppress(csv.Error):
-                    fields = next(self._records([line.removeprefix("\ufeff")], delimiter))
-                if batch.has_all(fields, names):
-                    flags = []
-                    if position + 1 != len(self._skipped) + len(self._top):
-                        flags.append(f"--skip-rows {position}")
-                    if delimiter != self._delimiter:
-                        flags.append("--delimiter " + shlex.quote(delimiter.replace("\t", "tab")))
-                    return " ".join(flags) or None
-        return None
-
-    def _lines_into(self, seen: list[str]) -> Iterator[str]:
-        for line in self._text:
-            seen.append(line)
-            yield line.removeprefix("\ufeff")
-
-    def _records(self, lines: Iterable[str], delimiter: str | None = None) -> Iterator[list[str]]:
-        """For single lines, such as the header."""
+    def _split(self, top: list[str], delimiter: str) -> dict[int, list[str]]:
+        """The rows that may be the header, by the line on which each ends."""
         quoting: Any = csv.QUOTE_MINIMAL if self._quote else csv.QUOTE_NONE
-        for fields in csv.reader(
-            lines,
-            delimiter=delimiter or self._delimiter,
-            quotechar=self._quote,
-            quoting=quoting,
-            skipinitialspace=True,
-        ):
-            yield [normalize("NFC", field.strip()) for field in fields]
+        reader = csv.reader(
+            top, delimiter=delimiter, quotechar=self._quote, quoting=quoting, skipinitialspace=True
+        )
+        rows = {}
+        with suppress(csv.Error):
+            for row in islice(reader, header.ROWS_SEARCHED):
+                rows[reader.line_num] = [normalize("NFC", cell.strip()) for cell in row]
+        return rows
 
-    def _parsed(self, block: str) -> tuple[Any, dict[int, str], bool]:
-        """The rows as wide as the header, the others by position, and whether all quotes closed."""
-        names = batch.numbered(len(self.header))
-        delimiter = self._delimiter if self._delimiter.isascii() else _UNIT_SEPARATOR
-        misfits: dict[int, str] = {}
+    def rows(self, block: str, first_line: int, may_go_on: bool) -> tuple[Any, Any] | None:
+        """A table and the line of each row, or None if the block ends inside quotes."""
+        if self._quote and f"{self.delimiter} {self._quote}" in block:
+            # Arrow sees no quote after a space.
+            mark, quote = re.escape(self.delimiter), re.escape(self._quote)
+            block = re.sub(f"(?<![^\n{mark}]) *((?:{quote}[^{quote}]*{quote})+)", r"\1", block)
+        # Arrow lets the end of its input close a quote. An open quote swallows this last row.
+        last_row = self.delimiter * len(self._header)
+        table, misfits = self._parsed(block + last_row)
+        n_rows = table.num_rows + len(misfits) - 1
+        if misfits.pop(n_rows, None) != (last_row, len(self._header) + 1):
+            if may_go_on:
+                return None
+            raise ValueError(
+                f"{self._file} has a quote that is never closed, on line {first_line + n_rows} or "
+                f"below; mend it, or {_QUOTE_ADVICE}"
+            )
+        fitting = np.delete(np.arange(n_rows), list(misfits))
+        breaks = np.zeros(n_rows, dtype=np.int64)
+        if block.count("\n") > n_rows:
+            breaks[fitting] = sum(np.asarray(pc.count_substring(c, "\n")) for c in table.columns)
+            breaks[list(misfits)] = [text.count("\n") for text, _ in misfits.values()]
+        lines = first_line + np.arange(n_rows) + np.cumsum(breaks) - breaks
+        if misfits:
+            mended = "".join(self._mended(*row, lines[at]) for at, row in misfits.items())
+            table = pa.concat_tables([table, self._parsed(mended)[0]])
+            table = table.take(np.argsort(np.concatenate([fitting, list(misfits)])))
+        if breaks.any() and self._file.flags.quote is None:
+            self._refuse_swallowed_rows(table.filter(breaks > 0), lines[breaks > 0])
+        return pa.table(list(map(pc.utf8_trim_whitespace, table.columns)), self._header), lines
+
+    def _parsed(self, text: str) -> tuple[Any, dict[int, tuple[str, int]]]:
+        """The rows as wide as the header, and by position the text and width of the others."""
+        names, misfits = list(map(str, range(len(self._header)))), {}
+        mark = self.delimiter if self.delimiter.isascii() else _UNIT_SEPARATOR
 
         def set_aside(row: Any) -> str:
-            misfits[row.number - 1] = row.text.replace(delimiter, self._delimiter)
+            misfits[row.number - 1] = row.text.replace(mark, self.delimiter), row.actual_columns
             return "skip"
 
-        # Arrow lets the end of its input close a quote. An open quote swallows this last row.
-        last_row = self._delimiter * len(names)
-        content = (block + last_row).replace(self._delimiter, delimiter).encode()
+        content = text.replace(self.delimiter, mark).encode()
         table = pyarrow.csv.read_csv(
             pa.py_buffer(content),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(content)),
             pyarrow.csv.ParseOptions(
-                delimiter=delimiter,
+                delimiter=mark,
                 quote_char=self._quote or False,
                 newlines_in_values=True,
                 ignore_empty_lines=False,
@@ -149,82 +139,34 @@ class _Reader:
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
-        if delimiter != self._delimiter:
-            columns = [pc.replace_substring(c, delimiter, self._delimiter) for c in table.columns]
-            table = pa.table(columns, names=names)
-        last = table.num_rows + len(misfits) - 1
-        is_whole = misfits.get(last) == last_row
-        if is_whole:
-            del misfits[last]
-        return table, misfits, is_whole
+        if mark != self.delimiter:
+            table = pa.table([pc.replace_substring(c, mark, self.delimiter) for c in table], names)
+        return table, misfits
 
-    def _batch(self, block: str, table: Any, misfits: dict[int, str], first_line: int) -> Batch:
-        n_rows = table.num_rows + len(misfits)
-        fitting = np.delete(np.arange(n_rows), list(misfits))
-        breaks = np.zeros(n_rows, dtype=np.int64)
-        if block.count("\n") > n_rows:
-            breaks[fitting] = sum(np.asarray(pc.count_substring(c, "\n")) for c in table.columns)
-            breaks[list(misfits)] = [text.count("\n") for text in misfits.values()]
-        lines = first_line + np.arange(n_rows) + np.cumsum(breaks) - breaks
-        if breaks.any() and self._file.flags.quote is None:
-            self._refuse_swallowed_rows(table, breaks[fitting] > 0, lines[fitting])
-
-        has_spaced_quotes = self._quote and f"{self._delimiter} {self._quote}" in block
-        clean = self._unquoted if has_spaced_quotes else pc.utf8_trim_whitespace
-        table = pa.table(list(map(clean, table.columns)), names=table.column_names)
-        if misfits:
-            rows = [self._fitted(text, lines[position]) for position, text in misfits.items()]
-            table = pa.concat_tables([table, batch.of_text(rows, len(self.header))])
-            table = table.take(np.argsort(np.concatenate([fitting, list(misfits)])))
-
-        # A blank line is no row, unless the file has one column. A line of delimiters is one.
-        kept = ~batch.empty_rows(table)
-        if not kept.all():
-            texts = block.split("\n")
-            for position in np.flatnonzero(~kept):
-                n_fields = texts[lines[position] - first_line].count(self._delimiter) + 1
-                kept[position] = n_fields >= len(self.header)
-        return Batch(table, lines, "line", self._stream.share_read()).where(kept)
-
-    def _unquoted(self, column: Any) -> Any:
-        """Trimmed, and without the quotes that Arrow leaves on a cell after a space."""
-        quote = str(self._quote)
-        trimmed = pc.utf8_trim_whitespace(column)
-        is_quoted = pc.and_(pc.starts_with(column, f" {quote}"), pc.ends_with(trimmed, quote))
-        inside = pc.replace_substring(pc.utf8_slice_codeunits(trimmed, 1, -1), 2 * quote, quote)
-        return pc.if_else(is_quoted, pc.utf8_trim_whitespace(inside), trimmed)
-
-    def _fitted(self, text: str, line: int) -> list[str]:
+    def _mended(self, text: str, n_fields: int, line: int) -> str:
         """A row may differ from the header only in the empty fields that pad a spreadsheet."""
-        fields, width = next(self._records([text]), []), len(self.header)
-        if any(fields[width:]) or (any(fields) and any(self.header[len(fields) :])):
-            if width == 1 and not self._file.flags.no_header:
-                advice = f"if the header is a title, pass --skip-rows {line - 1}"
-            elif self._quote and self._quote in text:
-                advice = "check its quotes, or pass --quote none if they are ordinary characters"
-            elif len(fields) < width:
+        filled, width = text.rstrip(self.delimiter + " \t"), len(self._header)
+        n_filled = n_fields - text.count(self.delimiter, len(filled))
+        if n_filled > width or (filled and any(self._header[n_fields:])):
+            advice = "quote a value that holds the delimiter, or check its quotes and --delimiter"
+            if n_fields < width:
                 advice = "remove it if it is a note or a total, or else add what it lacks"
-            else:
-                advice = "quote a value that holds the delimiter, or check --delimiter"
-            count = "1 field" if len(fields) == 1 else f"{len(fields)} fields"
             raise ValueError(
-                f"line {line} of {self._file} has {count}, but the header has {width}; {advice}"
+                f"line {line} of {self._file} has {n_fields} field{'s' * (n_fields > 1)}, but the "
+                f"header has {width}; {advice}"
             )
-        return [*fields, *[""] * width][:width]
+        return filled + self.delimiter * (width - n_filled) + "\n"
 
-    def _refuse_swallowed_rows(self, table: Any, have_breaks: Array, lines: Array) -> None:
+    def _refuse_swallowed_rows(self, table: Any, lines: Any) -> None:
         """Two stray quotes in a column make one cell of the rows between them."""
         last = table.num_columns - 1
-        for position, column in enumerate(table.filter(have_breaks).columns):
-            for cell, line in zip(column.to_pylist(), lines[have_breaks], strict=True):
-                if "\n" not in cell:
-                    continue
-                first, *middle, end = cell.split("\n")
-                ends = first.count(self._delimiter), end.count(self._delimiter)
-                are_rows = all(row.count(self._delimiter) == last for row in middle if row)
-                if are_rows and ends == (last - position, position):
+        for position, column in enumerate(table.columns):
+            for cell, line in zip(column.to_pylist(), lines, strict=True):
+                counts = [part.count(self.delimiter) for part in cell.split("\n")]
+                are_rows = len(counts) > 1 and set(counts[1:-1]) <= {0, last}
+                if are_rows and (counts[0], counts[-1]) == (last - position, position):
                     raise ValueError(
-                        f"the quotes on lines {line} and {line + len(middle) + 1} of {self._file} "
-                        "make one cell of the rows between them; pass --quote none if quotes are "
-                        "ordinary characters in this file, or --quote '\"' if that is one cell"
+                        f"the quotes on lines {line} and {line + len(counts) - 1} of {self._file} "
+                        f"make one cell of the rows between them; {_QUOTE_ADVICE}, or --quote '\"' "
+                        "if that is one cell"
                     )

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -12,63 +11,48 @@ import pyarrow.parquet as pq
 
 from prl_rs._cli import reading
 from prl_rs._cli.reading import DataFile
-from prl_rs._cli.tables.batch import Batch, Contents
+from prl_rs._cli.tables import header
+from prl_rs._cli.tables.batch import Batch
 
 _CELLS_A_BATCH = 1 << 20
 
 
-@contextmanager
-def opened(file: DataFile) -> Iterator[Contents]:
+def batches(file: DataFile, names: Sequence[str], others_too: bool) -> Iterator[Batch]:
     try:
-        yield _contents(file)
-    except pa.ArrowException as error:
-        if isinstance(error, MemoryError):
-            raise
-        raise ValueError(f"cannot read {file} as Parquet: {error}") from error
-
-
-def _contents(file: DataFile) -> Contents:
-    if os.path.isdir(file.path):
-        folder = pq.read_table(file.path)
-        schema, n_rows = folder.schema, folder.num_rows
-    else:
-        folder, single = None, _single(file)
-        schema, n_rows = single.schema_arrow, single.metadata.num_rows
-    # pandas stores a frame's unnamed index under such a name; it is not data.
-    header = [name for name in schema.names if not name.startswith("__index_level_")]
-    # Parquet keeps the categorical type of text alone, so pandas notes that of the others.
-    is_ordered = {
-        column.get("field_name"): bool(column["metadata"]["ordered"])
-        for column in (schema.pandas_metadata or {}).get("columns", [])
-        if column.get("pandas_type") == "categorical"
-    }
-
-    def batches(used: Sequence[int]) -> Iterator[Batch]:
-        names = [header[position] for position in used]
-        size = max(1, _CELLS_A_BATCH // max(1, len(names)))
-        if folder is None:
-            parts = single.iter_batches(size, columns=names, use_threads=False)
+        source = pq.read_table(file.path) if os.path.isdir(file.path) else _single(file)
+        is_read = isinstance(source, pa.Table)
+        schema = source.schema if is_read else source.schema_arrow
+        n_rows, done = (source if is_read else source.metadata).num_rows, 0
+        # pandas stores a frame's unnamed index under such a name; it is not data.
+        found = [name for name in schema.names if not name.startswith("__index_level_")]
+        header.require(file, names, found)
+        pairs, wanted = zip(found, header.spelled_as(names, found), strict=True), set(names)
+        used = [own for own, name in pairs if others_too or name in wanted]
+        size = max(1, _CELLS_A_BATCH // len(used))
+        if is_read:
+            parts = source.select(used).to_batches(size)
         else:
-            parts = folder.select(names).to_batches(size)
-        done = 0
+            parts = source.iter_batches(size, columns=used, use_threads=False)
+        # Parquet keeps the categorical type of text alone, so pandas notes that of the others.
+        is_ordered = {
+            column.get("field_name"): bool(column["metadata"]["ordered"])
+            for column in (schema.pandas_metadata or {}).get("columns", [])
+            if column.get("pandas_type") == "categorical"
+        }
         for part in parts:
-            columns = [
-                _usual(part[name], is_ordered.get(name)) if name in names else pa.nulls(len(part))
-                for name in header
-            ]
-            numbers = done + 1 + np.arange(len(part))
+            table = pa.table([_usual(part[name], is_ordered.get(name)) for name in used], used)
+            yield Batch(table, done + 1 + np.arange(len(part)), (done + len(part)) / n_rows)
             done += len(part)
-            yield Batch(pa.table(columns, names=header), numbers, "row", done / max(1, n_rows))
-
-    return Contents(header, batches, flags_to_find=lambda _: None)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError) as error:
+        raise ValueError(f"cannot read {file} as Parquet: {error}") from error
 
 
 def _single(file: DataFile) -> Any:
     if file.size is not None:
         return pq.ParquetFile(file.path, buffer_size=reading.BLOCK_SIZE // 16, pre_buffer=False)
     # Its index is at its end, so a pipe is read whole.
-    with reading.opened(file) as stream:
-        return pq.ParquetFile(pa.py_buffer(stream.content.read()))
+    with reading.opened(file) as (content, _):
+        return pq.ParquetFile(pa.py_buffer(content.read()))
 
 
 def _usual(column: Any, is_ordered: bool | None) -> Any:

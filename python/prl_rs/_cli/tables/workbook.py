@@ -1,78 +1,78 @@
-"""A sheet of a workbook, which pandas reads whole. Its cells become text, as a CSV file's are."""
+"""A sheet of a workbook, which is read whole. Its cells become text, as a CSV file's are."""
 
 import io
-import shlex
+import re
+import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any
 from unicodedata import normalize
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 
 from prl_rs import _checks
 from prl_rs._cli import reading
-from prl_rs._cli.reading import DataFile, LayoutError
-from prl_rs._cli.tables import batch
-from prl_rs._cli.tables.batch import Batch, Contents
+from prl_rs._cli.reading import DataFile
+from prl_rs._cli.tables import header
+from prl_rs._cli.tables.batch import Batch
 
-#: How far advice looks for a header.
-_ROWS_SEARCHED = 100
+#: The first stands for a formula that was saved without its value.
+ERRORS = ("#UNCALCULATED!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!")
+_ERROR_TYPE = re.compile(rb'(<c [^>]*)t="e"')
+_BARE_FORMULA = re.compile(
+    rb'<c (?![^>]*t="str")(r="\w+")[^>]*><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+)
 
 
-@contextmanager
-def opened(file: DataFile) -> Iterator[Contents]:
+def batches(file: DataFile, names: Sequence[str]) -> Iterator[Batch]:
     calamine = _checks.extra("python_calamine", "cli")
-    with reading.opened(file) as stream:
-        content = io.BytesIO(stream.content.read())
     try:
-        with pd.ExcelFile(content, engine="calamine") as book:
-            yield _contents(book, file)
-    except calamine.CalamineError as error:
+        with reading.opened(file) as (content, _):
+            book = calamine.load_workbook(_with_errors_as_text(io.BytesIO(content.read())))
+        skipped, tops = file.flags.skip_rows or 0, {}
+        for sheet in _sheets(file, book.sheet_names):
+            top = book.get_sheet_by_name(sheet).to_python(False, skipped + header.ROWS_SEARCHED)
+            tops[sheet] = [[_text(cell, ".") for cell in row] for row in top[skipped:]]
+        sheet, start, found = header.find(file, names, tops)
+        rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)[skipped + start :]
+    except (calamine.CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(
             f"cannot read {file} as a workbook: {error}; pass --format if it is something else"
         ) from error
+    columns, has_true_points = [], True
+    for position in range(len(found)):
+        texts = {row[position] for row in rows if isinstance(row[position], str)}
+        has_true_points &= not any(re.search(r"\d[.,]\d{3}(?![\d.,])", text) for text in texts)
+        has_commas = any(re.search(r"\d,\d\d?\b", text) for text in texts)
+        decimal = file.flags.decimal or ("," if has_commas else ".")
+        columns.append(pa.array([_text(row[position], decimal) for row in rows], pa.string()))
+    places = skipped + start + 1 + np.arange(len(rows))
+    yield Batch(pa.table(columns, names=found), places, 1.0, has_true_points=has_true_points)
 
 
-def _contents(book: Any, file: DataFile) -> Contents:
-    sheet = file.flags.sheet or book.sheet_names[0]
-    if sheet not in book.sheet_names:
-        known = ", ".join(map(repr, book.sheet_names))
-        raise LayoutError(f"{file} has no sheet {sheet!r}, only {known}; pass one as --sheet")
-    rows = _rows(book, sheet, file)
-    below_skipped = range(file.flags.skip_rows or 0, len(rows))
-    top = next((position for position in below_skipped if any(rows[position])), None)
-    header = [] if top is None else rows[top]
-    start = len(rows) if top is None else top + (not file.flags.no_header)
-
-    def batches(_: Sequence[int]) -> Iterator[Batch]:
-        table = batch.of_text(rows[start:], len(header))
-        whole = Batch(table, np.arange(start, len(rows)) + 1, "row", share_read=1.0)
-        # As with a blank line of text.
-        yield whole.where(~batch.empty_rows(table)) if len(header) > 1 else whole
-
-    def flags_to_find(names: Sequence[str]) -> str | None:
-        for other in (sheet, *book.sheet_names):
-            for position, row in enumerate(_rows(book, other, file, _ROWS_SEARCHED)):
-                if batch.has_all(row, names):
-                    flags = [f"--sheet {shlex.quote(other)}"] if other != sheet else []
-                    if position != (file.flags.skip_rows or 0):
-                        flags.append(f"--skip-rows {position}")
-                    return " ".join(flags) or None
-        return None
-
-    names = batch.numbered(len(header)) if file.flags.no_header else header
-    return Contents(names, batches, flags_to_find)
+def _sheets(file: DataFile, known: list[str]) -> list[str]:
+    if file.flags.sheet not in (None, *known):
+        listed = ", ".join(map(repr, known))
+        raise ValueError(f"{file} has no sheet {file.flags.sheet!r}, only {listed}")
+    return [name for name in known if name == (file.flags.sheet or file.remembered.sheet)] or known
 
 
-def _rows(book: Any, sheet: str, file: DataFile, count: int | None = None) -> list[list[str]]:
-    frame = pd.read_excel(book, sheet, header=None, dtype=object, na_filter=False, nrows=count)
-    decimal = file.flags.decimal or "."
-    return [[_text(cell, decimal) for cell in row] for row in frame.to_numpy().tolist()]
+def _with_errors_as_text(content: io.BytesIO) -> io.BytesIO:
+    """calamine gives an error, or a formula without a value, as an empty cell."""
+    if not content.getvalue().startswith(b"PK"):
+        return content
+    copy = io.BytesIO()
+    with zipfile.ZipFile(content) as old, zipfile.ZipFile(copy, "w") as new:
+        for name in old.namelist():
+            part = old.read(name)
+            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
+                part = _ERROR_TYPE.sub(rb'\1t="str"', part) if b't="e"' in part else part
+                part = _BARE_FORMULA.sub(rb'<c \1 t="str"><v>%b</v></c>' % ERRORS[0].encode(), part)
+            new.writestr(name, part)
+    return io.BytesIO(copy.getvalue())
 
 
 def _text(cell: Any, decimal: str) -> str:
     if isinstance(cell, float):
-        return repr(cell).replace(".", decimal)
-    text = normalize("NFC", str(cell).strip())
-    return text if isinstance(cell, str) else text.removesuffix(" 00:00:00")
+        return str(int(cell)) if cell.is_integer() else repr(cell).replace(".", decimal)
+    return normalize("NFC", str(cell).strip())

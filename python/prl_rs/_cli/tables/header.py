@@ -1,0 +1,58 @@
+"""Finds the header of a file by the names that a command needs."""
+
+from collections.abc import Mapping, Sequence
+from statistics import median_low
+
+from prl_rs._cli.reading import DataFile
+from prl_rs._data.spelling import name_likeness
+
+ROWS_SEARCHED = 100
+_NAMES_SHOWN = 12
+
+
+def find(
+    file: DataFile, names: Sequence[str], tops: Mapping[str, Sequence[list[str]]]
+) -> tuple[str, int, list[str]]:
+    """The key in `tops`, the position of the first row of data there, and the header.
+
+    `tops` has the first rows of each sheet, or of a text as each delimiter splits it. A title or
+    a list of the columns may hold a name too, but is narrower than the table.
+    """
+    wanted, found = set(map(name_likeness, names)), []
+    for key, rows in tops.items():
+        filled = {position: row for position, row in enumerate(rows) if any(row)}
+        usual_width = median_low(list(map(_width, filled.values())) or [0])
+        candidates = [] if file.flags.no_header else [(at + 1, row) for at, row in filled.items()]
+        if filled and (file.flags.no_header or file.remembered.no_header):
+            first = min(filled) + (0 if file.flags.no_header else file.remembered.skip_rows or 0)
+            candidates.append((first, [f"x{at}" for at in range(len(filled[max(filled)]))]))
+        for start, row in candidates:
+            n_held = len(wanted.intersection(map(name_likeness, row)))
+            found.append(((n_held, min(_width(row), usual_width)), key, start, row))
+    if not found:
+        raise ValueError(f"{file} is empty" + " below --skip-rows" * bool(file.flags.skip_rows))
+    _, key, start, header = max(found, key=lambda entry: entry[0])
+    require(file, names, header)
+    return key, start, header
+
+
+def require(file: DataFile, names: Sequence[str], header: list[str]) -> None:
+    present = set(spelled_as(names, header))
+    if absent := [name for name in names if name not in present]:
+        shown = [repr(name[:40]) for name in header[:_NAMES_SHOWN]]
+        message = f"{file} has no column {absent[0]!r}, only {', '.join(shown)}"
+        message += ", ..." * (len(header) > _NAMES_SHOWN)
+        if absent == list(names) and file.format != "parquet":
+            message += "; check --skip-rows, --no-header, --sheet, --delimiter and --encoding"
+        raise ValueError(message)
+
+
+def spelled_as(names: Sequence[str], header: Sequence[str]) -> list[str]:
+    """A name that the header lacks may be there in another letter case or spacing."""
+    wanted = set(names)
+    absent = {name_likeness(name): name for name in sorted(wanted.difference(header))}
+    return [name if name in wanted else absent.get(name_likeness(name), name) for name in header]
+
+
+def _width(row: list[str]) -> int:
+    return max(position + 1 for position, cell in enumerate(row) if cell)
