@@ -24,6 +24,8 @@ FORMATS = {
 #: The text that is read at a time. It bounds the memory of `predict`.
 BLOCK_SIZE = 1 << 22
 STANDARD_INPUT = "-"
+#: Where one is the decimal mark, the other groups thousands.
+OTHER_MARK: dict[Any, Any] = {".": ",", ",": "."}
 _DECOMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
 #: The flags of a fit that no file can speak for, so that they hold for the files to score too.
 _INHERITED = ("encoding", "quote", "unit", "missing", "ignore_case")
@@ -47,6 +49,7 @@ class DataFile:
         flags |= {flag: getattr(remembered, flag) for flag in _INHERITED if flags[flag] is None}
         if flags["thousands"] and flags["thousands"] == flags["decimal"]:
             raise ValueError("--thousands is also the decimal mark; pass the other as --decimal")
+        flags["decimal"] = flags["decimal"] or OTHER_MARK.get(flags["thousands"])
         return cls(args.data, args.format or by_suffix, Reading(**flags), remembered)
 
     def __str__(self) -> str:

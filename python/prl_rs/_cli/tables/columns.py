@@ -59,7 +59,8 @@ class Columns:
         if _READERS[kind] is numbers and pc.all(pc.ascii_is_decimal(cells)).as_py():
             # Digits alone have one reading. As an integer, a long code keeps its last ones.
             with suppress(pa.ArrowInvalid):
-                return cells.cast(pa.int64() if kind == "code" else pa.float64())
+                whole = cells.cast(pa.int64())
+                return whole if kind == "code" else whole.cast(pa.float64(), safe=False)
         return self._one_reading(name, cells, _READERS[kind])
 
     def _one_reading(self, name: str, cells: Any, reader: Any) -> Any:

@@ -5,9 +5,11 @@ import datetime as dt
 import re
 from contextlib import suppress
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from prl_rs._cli.reading import DataFile
 from prl_rs._model.reading import Spelling
@@ -18,7 +20,7 @@ FORMATS = (
     *("%b/%d/%y", "%Y/%b/%d", "%d%b%Y", "%b/%Y", "%b/%y", "%m/%Y", "%Y/%m"),
 )
 _CLOCK = re.compile(
-    r"[T, ]+(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([AP]M)? ?(Z|UTC|([-+])(\d\d):?(\d\d)?)?$", re.I
+    r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d\.?\d*))? ?([AP]M)? ?(Z|UTC|([-+]\d\d):?(\d\d)?)?"
 )
 #: The day of the week, the end of 1st, and all but the start of a month's name.
 _SURPLUS = re.compile(
@@ -46,40 +48,48 @@ def parsed(cells: Any, spelling: Spelling, file: DataFile) -> Any:
     for zone in () if spelling.date_format else (None, "UTC"):
         with suppress(pa.ArrowInvalid):
             return cells.cast(pa.timestamp("us", zone))
-    coded, formats = cells.dictionary_encode(), tuple(spelling.date_format or ())
-    moments = [_moment(text, formats) for text in coded.dictionary.to_pylist()]
-    if "%y" in "".join(formats) and not (file.flags.date_format or file.remembered.date_format):
-        moments = [own if own and own.year not in _EITHER_CENTURY else None for own in moments]
-    has_zone = any(own and own.tzinfo for own in moments)
-    moments = [own if own and bool(own.tzinfo) == has_zone else None for own in moments]
-    return pa.array(moments, pa.timestamp("us", "UTC" if has_zone else None)).take(coded.indices)
+    is_told = bool(file.flags.date_format or file.remembered.date_format)
+    formats = tuple(
+        re.sub(r"[T, ]+%[HI]:%M[%:. SfpzZ]*$", "", x) for x in spelling.date_format or ()
+    )
+    # Days and times recur far more than their pairs do, so each is read apart.
+    coded = cells.dictionary_encode()
+    texts = coded.dictionary
+    days = pc.replace_substring_regex(texts, r"[T, ]+\d\d?:\d\d[-+:.\d APMZUTCapm]*$", "")
+    timed = pc.replace_substring_regex(texts, "^[^:]*[T, ]", "")
+    clocks = pc.if_else(pc.equal(days, texts), "0:00", timed).dictionary_encode()
+    days = days.dictionary_encode()
+    starts = [_day(text, formats, is_told) for text in days.dictionary.to_pylist()]
+    times = list(map(_time, clocks.dictionary.to_pylist()))
+    has_zone = any(is_zoned for _, is_zoned in times)
+    elapsed = [own if is_zoned == has_zone else None for own, is_zoned in times]
+    dtype = pa.timestamp("us", "UTC" if has_zone else None)
+    midnights = pa.array(starts, dtype).take(days.indices)
+    moments = pc.add(midnights, pa.array(elapsed, pa.duration("us")).take(clocks.indices))
+    return moments.take(coded.indices)
 
 
 def is_likely(spelling: Spelling, cells: Any, batch: Any, known: Spelling | None) -> bool:
     return known is not None and spelling.date_format == known.date_format
 
 
-def _moment(text: str, formats: tuple[str, ...]) -> dt.datetime | None:
-    clock = _CLOCK.search(text)
-    day = _day(text[: clock.start()], formats) if clock else None
-    if clock is None or day is None:
-        return _day(text, formats)
-    hour, minute, seconds, half, zone, sign, hours_off, minutes_off = clock.groups("")
-    of_day = int(hour) % 12 + 12 * (half.upper() == "PM") if half else int(hour)
-    offset = dt.timedelta(hours=int(hours_off or 0), minutes=int(minutes_off or 0))
-    with suppress(ValueError, OverflowError):
-        tzinfo = dt.timezone(-offset if sign == "-" else offset) if zone else None
-        moment = day.replace(hour=of_day, minute=int(minute), tzinfo=tzinfo)
-        return moment + dt.timedelta(seconds=float(seconds or 0))
-    return None
+@lru_cache(maxsize=1 << 17)
+def _time(text: str) -> tuple[int | None, bool]:
+    """The microseconds since midnight, and whether that is in UTC."""
+    if not (found := _CLOCK.fullmatch(text.upper())):
+        return None, False
+    hour, minute, second, half, zone, hours_off, minutes_off = found.groups("")
+    hours = int(hour) % 12 + 12 * (half == "PM") if half else int(hour)
+    ahead = 60 * int(hours_off or 0) + int(hours_off[:1] + (minutes_off or "0"))
+    return round(1e6 * (60 * (60 * hours + int(minute) - ahead) + float(second or 0))), bool(zone)
 
 
 @lru_cache(maxsize=1 << 16)
-def _day(text: str, formats: tuple[str, ...]) -> dt.datetime | None:
+def _day(text: str, formats: tuple[str, ...], is_told: bool) -> dt.datetime | None:
     slashed = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1/\2/\3", _SURPLUS.sub("", text))
-    slashed = re.sub(r"[-/.,\s年月日]+", "/", slashed).rstrip("/")
-    for written in (text, slashed):
-        for own in (*formats, "%Y/%m/%d"):
-            with suppress(ValueError):
-                return dt.datetime.strptime(written, own)
+    slashed = re.sub(r" ?[-/.,年月日] ?| +", "/", slashed).removesuffix("/")
+    for written, own in product((text, slashed), (*formats, "%Y/%m/%d")):
+        with suppress(ValueError):
+            day = dt.datetime.strptime(written, own)
+            return None if "%y" in own and day.year in _EITHER_CENTURY and not is_told else day
     return None

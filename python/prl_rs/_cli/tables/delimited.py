@@ -35,11 +35,15 @@ def batches(file: DataFile, names: Sequence[str]) -> Iterator[Batch]:
             raise ValueError(f"--encoding: {error}") from error
         try:
             n_skipped = len(list(islice(text, file.flags.skip_rows or 0)))
-            top = [text.readline().removeprefix("\ufeff"), *text.readlines(reading.BLOCK_SIZE // 16)]
+            top = [
+                text.readline().removeprefix("\ufeff"),
+                *text.readlines(reading.BLOCK_SIZE // 16),
+            ]
             parser = _Parser(file, names, top)
             pending, line = "".join(top[parser.n_above :]), n_skipped + parser.n_above + 1
             while (more := text.read(reading.BLOCK_SIZE) + text.readline()) or pending:
-                block = normalize("NFC", pending + more).removesuffix("\n") + "\n"
+                block = normalize("NFC", pending + more)
+                block += "" if block.endswith("\n") else "\n"
                 may_go_on = bool(more) and len(block) < reading.BLOCK_SIZE + _LONGEST_CELL
                 pending = block
                 if parsed := parser.rows(block, line, may_go_on):
@@ -57,7 +61,7 @@ def batches(file: DataFile, names: Sequence[str]) -> Iterator[Batch]:
 def _delimiters(file: DataFile, top: list[str]) -> str:
     """Those to try. A space or a colon is rare as one, and common in titles."""
     usual = (file.remembered.delimiter or "") + ("\t,;|" if file.format == "tsv" else ",;\t|")
-    if file.flags.no_header:
+    if file.flags.no_header or file.remembered.no_header:
         # With no names to go by, commas come last, since they may be decimal marks.
         usual = next((own for own in "\t;|" if all(own in line for line in top[:10])), usual[0])
     return file.flags.delimiter or (usual if set(usual) & set("".join(top)) else usual + " :^~")
@@ -88,9 +92,10 @@ class _Parser:
 
     def rows(self, block: str, first_line: int, may_go_on: bool) -> tuple[Any, Any] | None:
         """A table and the line of each row, or None if the block ends inside quotes."""
-        if self._quote and f"{self.delimiter} {self._quote}" in block:
+        has_quotes = self._quote is not None and self._quote in block
+        if has_quotes and f"{self.delimiter} {self._quote}" in block:
             # Arrow sees no quote after a space.
-            mark, quote = re.escape(self.delimiter), re.escape(self._quote)
+            mark, quote = re.escape(self.delimiter), re.escape(str(self._quote))
             block = re.sub(f"(?<![^\n{mark}]) *((?:{quote}[^{quote}]*{quote})+)", r"\1", block)
         # Arrow lets the end of its input close a quote. An open quote swallows this last row.
         last_row = self.delimiter * len(self._header)
@@ -105,7 +110,7 @@ class _Parser:
             )
         fitting = np.delete(np.arange(n_rows), list(misfits))
         breaks = np.zeros(n_rows, dtype=np.int64)
-        if block.count("\n") > n_rows:
+        if has_quotes and block.count("\n") > n_rows:
             breaks[fitting] = sum(np.asarray(pc.count_substring(c, "\n")) for c in table.columns)
             breaks[list(misfits)] = [text.count("\n") for text, _ in misfits.values()]
         lines = first_line + np.arange(n_rows) + np.cumsum(breaks) - breaks

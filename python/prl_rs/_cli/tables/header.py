@@ -16,19 +16,23 @@ def find(
     """The key in `tops`, the position of the first row of data there, and the header.
 
     `tops` has the first rows of each sheet, or of a text as each delimiter splits it. A title or
-    a list of the columns may hold a name too, but is narrower than the table.
+    a list of the columns may hold a name too, but is narrower than the table, or mostly empty.
     """
     wanted, found = set(map(name_likeness, names)), []
     for key, rows in tops.items():
         filled = {position: row for position, row in enumerate(rows) if any(row)}
-        usual_width = median_low(list(map(_width, filled.values())) or [0])
         candidates = [] if file.flags.no_header else [(at + 1, row) for at, row in filled.items()]
-        if filled and (file.flags.no_header or file.remembered.no_header):
-            first = min(filled) + (0 if file.flags.no_header else file.remembered.skip_rows or 0)
-            candidates.append((first, [f"x{at}" for at in range(len(filled[max(filled)]))]))
+        if file.flags.no_header or file.remembered.no_header:
+            n_above = 0 if file.flags.no_header else file.remembered.skip_rows or 0
+            for at in [at for at in filled if at >= n_above][:1]:
+                candidates.append((at, [f"x{position}" for position in range(len(rows[at]))]))
+        width = median_low([_width(row) for row in filled.values()] or [0])
+        n_filled = median_low([sum(map(bool, row)) for row in filled.values()] or [0])
         for start, row in candidates:
             n_held = len(wanted.intersection(map(name_likeness, row)))
-            found.append(((n_held, min(_width(row), usual_width)), key, start, row))
+            # A header may lack a name or two, and must still win over a row that holds one.
+            merits = n_held, min(_width(row), width - 1), 2 * sum(map(bool, row)) > n_filled
+            found.append((merits, key, start, row))
     if not found:
         raise ValueError(f"{file} is empty" + " below --skip-rows" * bool(file.flags.skip_rows))
     _, key, start, header = max(found, key=lambda entry: entry[0])

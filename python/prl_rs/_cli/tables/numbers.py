@@ -8,16 +8,16 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from prl_rs._cli.reading import DataFile
+from prl_rs._cli.reading import OTHER_MARK, DataFile
 from prl_rs._cli.tables.batch import Batch, mask, respelled, sample
 from prl_rs._model.reading import Spelling
 
-#: Each decimal mark, with the one that groups thousands beside it.
-GROUPING: dict[Any, Any] = {".": ",", ",": "."}
 #: Units that change what the number beside them means.
 _SCALES = ("%", "‰", "k", "K", "m", "M", "mn", "Mio", "B", "bn", "thousand", "million")
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR"
 _WITH_UNIT = re.compile(rf"[-+(]?({_CURRENCY})?[-+(\s]*\d(?:[\d.,'\s]*\d)?\s*([^-+().,\d]*)\)?")
+#: A point that cannot stand between thousands.
+_FRACTION = re.compile(r"\.(?!\d{3}\b)|\b0\.")
 #: Up to so many different cells such as "36 months" are categories.
 _MOST_BANDS = 30
 #: A typographer's signs and spaces, and the full-width signs.
@@ -26,12 +26,15 @@ _SIGNS = str.maketrans("\u2212\u2019\u00a0\u202f\u2009\uff0b\uff0c\uff0d\uff0e",
 
 def spellings(cells: Any, file: DataFile, known: Spelling | None) -> list[Spelling]:
     """A unit that the fit did not know is dropped only if it cannot change the scale."""
+    text = "+".join(cells.to_pylist())
+    if not file.flags.decimal and not text.strip("+-.0123456789") and _FRACTION.search(text):
+        return [Spelling(".", file.flags.thousands)]
     unit = unit_of(cells)
     if known is not None and unit not in (known.unit or ()) and (known.unit or unit in _SCALES):
         unit = ""
-    decimal: Any = file.flags.decimal or GROUPING.get(file.flags.thousands)
     thousands = file.flags.thousands or (known or Spelling()).thousands
-    return [Spelling(own, thousands, [unit] if unit else None) for own in decimal or GROUPING]
+    marks = [file.flags.decimal] if file.flags.decimal else list(OTHER_MARK)
+    return [Spelling(mark, thousands, [unit] if unit else None) for mark in marks]
 
 
 def unit_of(cells: Any) -> str:
@@ -42,10 +45,13 @@ def unit_of(cells: Any) -> str:
 
 
 def parsed(cells: Any, spelling: Spelling, file: DataFile) -> Any:
-    if spelling.decimal == "." and not spelling.unit:
+    if not spelling.unit:
         # Most columns need no more than this, which is several times as fast.
         with suppress(pa.ArrowInvalid):
-            return _finite(cells)
+            if spelling.decimal == ".":
+                return _finite(cells)
+            if not pc.any(pc.match_substring(cells, ".")).as_py():
+                return _finite(pc.replace_substring(cells, ",", "."))
     for unit in [*(spelling.unit or ()), *(file.flags.unit or ())]:
         # Beside 50%, a plain 0.5 could be on either scale.
         if unit not in (file.flags.unit or ()) and not re.fullmatch(_CURRENCY, unit):
@@ -56,7 +62,7 @@ def parsed(cells: Any, spelling: Spelling, file: DataFile) -> Any:
     # Accounts write a loss as (12.5) or 12.5-.
     cells = pc.replace_substring_regex(cells, r"^\((.+)\)$|^(.+)-$", r"-\1\2")
     # Digits are grouped only in their places, so that 1,5 is never fifteen. India goes by twos.
-    marks = {" ", "'", GROUPING[spelling.decimal], spelling.thousands or " "} - {spelling.decimal}
+    marks = {" ", "'", OTHER_MARK[spelling.decimal], spelling.thousands or " "} - {spelling.decimal}
     mark, point = f"[{re.escape(''.join(marks))}]", f"[{spelling.decimal}]"
     whole = rf"(\d+|[1-9]\d{{0,2}}({mark}\d{{2,3}})*{mark}\d{{3}})"
     pattern = rf"^[-+]?({whole}({point}\d*)?|{point}\d+)([eE][-+]?\d+)?$"
@@ -93,14 +99,15 @@ def are_numbers(cells: Any) -> bool:
 def shown(cells: Any, spelling: Spelling) -> Spelling:
     """Only what the cells show. Amounts like 967.10 do not show that 1.907 would be a fraction."""
     has_decimal = mask(pc.match_substring_regex(cells, r",|\.\d{3}")).any()
-    mark = spelling.thousands or GROUPING[spelling.decimal]
+    mark = spelling.thousands or OTHER_MARK[spelling.decimal]
     thousands = mark if mask(pc.match_substring(cells, mark)).any() else None
     return Spelling(spelling.decimal if has_decimal else None, thousands, spelling.unit)
 
 
 def _finite(cells: Any) -> Any:
     values = cells.cast(pa.float64())
-    return pc.if_else(pc.is_finite(values), values, None)
+    are_finite = pc.is_finite(values)
+    return values if pc.all(are_finite).as_py() else pc.if_else(are_finite, values, None)
 
 
 def _in_ascii(text: str) -> str:

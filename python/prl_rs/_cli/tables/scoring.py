@@ -76,7 +76,17 @@ def _cells(table: Columns, column: Column) -> Any:
         if not pa.types.is_floating(cells.type):
             return cells.cast(pa.float64(), safe=False)
         table.batch.refuse(column.name, pc.is_inf(cells), "hold finite numbers")
+        _refuse_shares(table, column.name, cells)
     return cells.cast(pa.timestamp("us")) if pa.types.is_date(cells.type) else cells
+
+
+def _refuse_shares(table: Columns, name: str, values: Any) -> None:
+    """A workbook stores as 0.61 what it exports as 61%."""
+    if table.file.remembered.spelling_of(name).unit == ["%"] and not table.file.flags.unit:
+        has_sign = any(own.unit for own in table.fitting.get(name, ()))
+        if not has_sign and pc.all(pc.less_equal(pc.abs(values), 1)).as_py():
+            advice = "multiply shares by 100, or pass --unit % if these are percentages"
+            table.batch.refuse(name, pc.not_equal(values, 0), "hold percentages", advice)
 
 
 def _coded(column: Column, cells: Any, file: DataFile) -> tuple[Any, Any]:
@@ -96,4 +106,4 @@ def _coded(column: Column, cells: Any, file: DataFile) -> tuple[Any, Any]:
             cells = cells if labels == coded.dictionary else labels.take(coded.indices)
     source = Source(pa.table({column.name: labels}))
     codes = column.encode(source.column(0, column.name, column.categories))
-    return cells, np.asarray(pa.array(codes).take(coded.indices))
+    return cells, np.append(codes, np.nan)[np.asarray(coded.indices.fill_null(-1))]

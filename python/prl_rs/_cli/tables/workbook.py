@@ -34,7 +34,7 @@ def batches(file: DataFile, names: Sequence[str]) -> Iterator[Batch]:
             top = book.get_sheet_by_name(sheet).to_python(False, skipped + header.ROWS_SEARCHED)
             tops[sheet] = [[_text(cell, ".") for cell in row] for row in top[skipped:]]
         sheet, start, found = header.find(file, names, tops)
-        rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)[skipped + start :]
+        rows = _rows(book.get_sheet_by_name(sheet))[skipped + start :]
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(
             f"cannot read {file} as a workbook: {error}; pass --format if it is something else"
@@ -55,6 +55,15 @@ def _sheets(file: DataFile, known: list[str]) -> list[str]:
         listed = ", ".join(map(repr, known))
         raise ValueError(f"{file} has no sheet {file.flags.sheet!r}, only {listed}")
     return [name for name in known if name == (file.flags.sheet or file.remembered.sheet)] or known
+
+
+def _rows(sheet: Any) -> list[list[Any]]:
+    """A cell that is merged down a column holds for each of its rows."""
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def _with_errors_as_text(content: io.BytesIO) -> io.BytesIO:
