@@ -4,7 +4,6 @@ import csv
 import io
 import os
 import random
-import shlex
 import signal
 import subprocess
 import sys
@@ -21,7 +20,7 @@ from prl_rs import load
 from prl_rs._cli import main, predict, reading
 from prl_rs._cli.outputs import Outputs
 from prl_rs._cli.reading import DataFile
-from prl_rs._cli.tables import delimited
+from prl_rs._cli.tables import files
 from prl_rs._model.reading import Reading
 
 QUICK = ["--alpha", 0.01, "--holdout", 0]
@@ -74,11 +73,21 @@ FORMS = {
     "padded header": lambda t: padded(text_of(t), header=2),
     "spaces": spaced,
     "lines of spaces": lambda t: text_of(t).replace("\n", "\r  \r"),
+    "semicolons": lambda t: text_of(t, sep=";"),
+    "decimal comma": lambda t: text_of(t, sep=";", decimal=","),
+    "separator line": lambda t: "sep=|\n" + text_of(t, sep="|"),
+    "empty rows": lambda t: text_of(t).replace("\n", "\n,,,,,\n"),
+    "index": lambda t: t.to_csv(),
+    "index twice": lambda t: t.reset_index(names="Unnamed: 0").to_csv(),
+    "year first": lambda t: text_of(t, date_format="%Y/%m/%d"),
+    "mixed case": lambda t: text_of(t).replace("clerk", "Clerk ", 9).replace("good", "GOOD.", 9),
 }
+#: These have more than one reading.
+ADVISED = {"two marks", "percent"}
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_advice_leads_to_the_clean_files_result(cli, table, form):
+def test_each_form_gives_the_clean_files_result(cli, table, form):
     write("clean.csv", text_of(table))
     write("d.csv", FORMS[form](table))
     report = fit(cli, "clean.csv", *QUICK)
@@ -86,7 +95,7 @@ def test_advice_leads_to_the_clean_files_result(cli, table, form):
 
     def following_advice(*command):
         flags = []
-        for _ in range(4):
+        for _ in range(2 if form in ADVISED else 1):
             try:
                 return cli(*command, *flags)
             except AssertionError:
@@ -98,8 +107,7 @@ def test_advice_leads_to_the_clean_files_result(cli, table, form):
     assert following_advice("fit", "d.csv", *usual) == report
     # The model remembers the flags, and still takes a plain file.
     assert cli("predict", "m.json", "d.csv", "--probabilities") == scored
-    if form != "german":
-        assert cli("predict", "m.json", "clean.csv", "--probabilities") == scored
+    assert cli("predict", "m.json", "clean.csv", "--probabilities") == scored
 
 
 def test_a_remembered_layout_does_not_spoil_a_plain_file(cli, table):
@@ -108,10 +116,12 @@ def test_a_remembered_layout_does_not_spoil_a_plain_file(cli, table):
     fit(cli, "d.csv", *flags, *QUICK)
     write("plain.csv", text_of(table.rename(columns=str.upper)))
     scored = predicted(cli, "d.csv", "--probabilities", "--keep", "job")
-    assert scored.equals(predicted(cli, "plain.csv", "--probabilities", "--keep", "job"))
+    flags = advice(cli("predict", "m.json", "plain.csv", fails=True))
+    assert flags == ["--encoding", "utf-8"]
+    assert scored.equals(predicted(cli, "plain.csv", "--probabilities", "--keep", "job", *flags))
     assert "café" in set(scored.job)
     write("plain.csv", text_of(table.assign(age="old")))
-    assert "'age' should hold numbers" in cli("predict", "m.json", "plain.csv", fails=True)
+    assert "'age' should hold numbers" in cli("predict", "m.json", "plain.csv", *flags, fails=True)
 
 
 @pytest.mark.parametrize("late_row", ["Zürich;1;p", "Bern;1,5;q"])
@@ -133,22 +143,24 @@ def test_a_remembered_flag_that_only_a_late_row_needs(cli, monkeypatch, late_row
     assert "line 4006 has 'old'" in failure
 
 
-@pytest.mark.parametrize("spelling", ["%m/%d/%y", "%d-%b-%y", "%b %d %Y", "%Y week %W day %w"])
-def test_dates_that_a_fit_takes_for_text(cli, table, spelling):
+def test_dates_that_a_fit_takes_for_text(cli, table):
+    spelling = "%Y week %W day %w"
     write("clean.csv", text_of(table))
     write("d.csv", text_of(table, date_format=spelling))
     fit(cli, "d.csv", *QUICK)
     assert "column 'opened'" in cli.said
     assert "--date-format" in cli.said
     assert fit(cli, "d.csv", *QUICK, "--date-format", spelling) == fit(cli, "clean.csv", *QUICK)
-    offered = "with its spelling" if "week" in spelling else shlex.quote(spelling)
-    assert f"--date-format {offered}" in cli("predict", "m.json", "d.csv", fails=True)
+    assert "--date-format with its spelling" in cli("predict", "m.json", "d.csv", fails=True)
 
 
 def test_spellings_that_no_flag_reads_are_shown(cli, table):
-    write("d.csv", "a,y\n" + "".join(f"{k}.5,p\n({k}.5),q\n" for k in range(40)))
+    write(
+        "d.csv",
+        "a,y\n" + "".join(f"{k}.5,p\n{k}.5CR,q\n~{k},q\n<{k},p\n>{k},p\n" for k in range(40)),
+    )
     fit(cli, "d.csv", *QUICK)
-    assert "column 'a' (such as '(0.5)')" in cli.said
+    assert "column 'a' (such as '0.5CR')" in cli.said
     write("d.csv", text_of(table))
     fit(cli, "d.csv", *QUICK)
     write("d.csv", text_of(table.assign(opened=43909 + table.index)))
@@ -169,19 +181,21 @@ def test_booleans_as_other_programs_write_them(cli):
     assert predicted(cli, "new.csv").prediction.tolist() == ["p", "q"] * 5
 
 
-def test_a_spreadsheets_unicode_text(cli, table):
-    Path("d.txt").write_bytes(("\ufeff" + text_of(table, sep="\t")).encode("utf-16-le"))
-    message = fit(cli, "d.txt", "--encoding", "utf-16-le", "--weight", "age", fails=True)
-    assert advice(message) == ["--delimiter", "tab"]
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_an_encoding_is_never_guessed(cli, table, encoding):
+    mark = "\ufeff" * encoding.endswith("le")
+    Path("d.txt").write_bytes((mark + text_of(table, sep="\t")).encode(encoding))
+    assert "pass --encoding" in fit(cli, "d.txt", fails=True)
+    assert "all 300 rows" in fit(cli, "d.txt", "--encoding", encoding, *QUICK)
 
 
-def test_a_flag_of_predict_joins_those_of_the_fit(cli):
+def test_predict_reads_more_than_the_flags_of_the_fit_say(cli):
     write("d.csv", "a;y\n" + "-1500,5;p\n1500,5;q\n" * 10)
     fit(cli, "d.csv", "--delimiter", ";", "--decimal", ",", *QUICK)
     write("new.csv", "a;y\n\N{MINUS SIGN}1.500,5;\n1.500,5;\n")
-    flags = advice(cli("predict", "m.json", "new.csv", fails=True))
-    assert predicted(cli, "new.csv", *flags).prediction.tolist() == ["p", "q"]
-    assert "also the decimal mark" in fit(cli, "d.csv", "--thousands", ".", fails=True)
+    assert predicted(cli, "new.csv").prediction.tolist() == ["p", "q"]
+    flags = ["--thousands", ".", "--decimal", "."]
+    assert "also the decimal mark" in fit(cli, "d.csv", *flags, fails=True)
 
 
 @pytest.mark.parametrize("cell", ["#DIV/0!", "about 5"])
@@ -194,14 +208,14 @@ def test_spaces_that_do_not_break_and_lines_of_delimiters(cli):
     write("d.csv", "the city,y\n" + "New York,p\nParis,q\nRome,q\n" * 10)
     fit(cli, "d.csv", *QUICK)
     write("new.csv", "the city,y\nNew York,\n,\n".replace(" ", "\N{NO-BREAK SPACE}"))
-    assert predicted(cli, "new.csv").prediction.tolist() == ["p", "q"]
-    assert "line 3 of new.csv has nothing but delimiters" in cli.said
+    assert predicted(cli, "new.csv").prediction.tolist() == ["p"]
+    assert not cli.said
 
 
 def test_an_ambiguous_spelling_is_never_guessed(cli):
     write("d.csv", "a,y\n" + "".join(f'"{k},250",{k > 5}\n' for k in range(1, 12)))
     message = fit(cli, "d.csv", fails=True)
-    assert "--thousands , (to read it as 1250.0) or --decimal , (to read it as 1.25)" in message
+    assert "--decimal . (to read it as 1250.0) or --decimal , (to read it as 1.25)" in message
     write("d.csv", 'a,y\n"1,250",p\n"1,5",q\n')
     assert "line 3 has '1,5'" in fit(cli, "d.csv", "--thousands", ",", fails=True)
     write("d.csv", "a,y\n" + "".join(f"0{k}/03/2020,{k > 5}\n" for k in range(1, 10)))
@@ -237,14 +251,14 @@ def test_blocks_give_the_rows_and_lines_of_pythons_reader(tmp_path, monkeypatch)
             csv.writer(file, lineterminator=rng.choice(["\n", "\r\n"])).writerows(["abc", *rows])
         expected, line = [], 2
         for row in rows:
-            expected += [(line, [cell.strip() for cell in row[:3]])] if row else []
+            expected += [(line, [cell.strip() for cell in row[:3]])] if any(row) else []
             line += 1 + "".join(row).count("\n")
-        with delimited.opened(DataFile(str(path), "csv", Reading(quote='"'), None)) as contents:
-            found = [
-                (number, list(row.values()))
-                for batch in contents.batches([])
-                for number, row in zip(batch.numbers, batch.table.to_pylist(), strict=True)
-            ]
+        file = DataFile(str(path), "csv", Reading(quote='"'), Reading())
+        found = [
+            (number, list(row.values()))
+            for batch in files.batches(file, ["a", "b", "c"])
+            for number, row in zip(batch.numbers, batch.table.to_pylist(), strict=True)
+        ]
         assert found == expected
 
 
@@ -278,10 +292,10 @@ def test_look_alikes_that_the_fit_told_apart_stay_apart(cli):
 def test_a_target_with_look_alikes(cli, first, second):
     write("d.csv", "a,y\n" + f"1,{first}\n2,{second}\n3,{first}\n4,0\n" * 10)
     fit(cli, "d.csv", *QUICK)
-    assert f"holds both '{first}' and '{second}'" in cli.said
+    assert list(map(str, load("m.json").classes_)) == ["0", first]
     if first == "yes":
         fit(cli, "d.csv", *QUICK, *advice(cli.said))
-        assert load("m.json").classes_.tolist() == ["0", "yes"]
+        assert load("m.json").classes_.tolist() == ["0", "Yes", "yes"]
 
 
 def test_a_workbook(cli, table):
@@ -289,13 +303,14 @@ def test_a_workbook(cli, table):
     report = fit(cli, "clean.csv", *QUICK)
     scored = predicted(cli, "clean.csv", "--probabilities")
     with open("d.XLSX", "wb") as file, pd.ExcelWriter(file, engine="openpyxl") as book:
-        pd.DataFrame({"notes": ["none"]}).to_excel(book, sheet_name="About", index=False)
+        pd.DataFrame({"column": ["y", "age"], "notes": ["the outcome", "in years"]}).to_excel(
+            book, sheet_name="About", index=False
+        )
         frame = pd.read_csv("clean.csv", parse_dates=["opened"])
         frame.to_excel(book, sheet_name="The loans", index=False, startrow=2, startcol=1)
-        book.sheets["The loans"]["A1"] = "Loans of 2024"
-    flags = advice(fit(cli, "d.XLSX", fails=True))
-    assert flags == ["--sheet", "The loans", "--skip-rows", "2"]
-    assert fit(cli, "d.XLSX", *flags, *QUICK) == report
+        book.sheets["The loans"]["A1"] = "Y"
+    assert fit(cli, "d.XLSX", *QUICK) == report
+    assert fit(cli, "d.XLSX", "--sheet", "The loans", "--skip-rows", 2, *QUICK) == report
     assert predicted(cli, "d.XLSX", "--probabilities").equals(scored)
     assert "only 'About', 'The loans'" in fit(cli, "d.XLSX", "--sheet", "x", fails=True)
     write("d.xlsx", "a,y\n")
@@ -416,3 +431,61 @@ def test_ctrl_c_during_start_up_shows_no_traceback():
     """
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
     assert (ended.returncode, ended.stderr) == (-signal.SIGINT, b"")
+
+
+@pytest.mark.parametrize("cells", [("Yes", "No"), ("TRUE", "FALSE"), ("y", "n"), ("1", "0")])
+def test_yes_and_no_as_other_programs_write_them(cli, cells):
+    write("d.csv", "is_member,y\n" + "yes,p\nno,q\n" * 10)
+    fit(cli, "d.csv", *QUICK)
+    write("new.csv", "\n".join(["Is Member", *cells]))
+    assert (predicted(cli, "new.csv").prediction.tolist(), cli.said) == (["p", "q"], "")
+
+
+def test_a_letter_that_only_looks_like_false(cli):
+    write("d.csv", "sex,y\n" + "F,p\nM,q\nX,q\n" * 10)
+    fit(cli, "d.csv", *QUICK)
+    write("new.csv", "sex\nf\n0\nno\n")
+    assert predicted(cli, "new.csv").prediction.tolist() == ["p", "q", "q"]
+
+
+def test_case_that_a_fit_was_told_to_keep(cli):
+    write("d.csv", "gene,y\n" + "AA,p\nAa,q\naa,q\n" * 10)
+    fit(cli, "d.csv", "--no-ignore-case", *QUICK)
+    assert predicted(cli, "d.csv").prediction[:3].tolist() == ["p", "q", "q"]
+
+
+def test_select_and_report_read_as_fit_does(cli, table):
+    table = table.drop(columns="opened")
+    write("clean.csv", text_of(table))
+    write("d.csv", "Loans\n" + respelled(table, "income", german).to_csv(sep=";"))
+    fit(cli, "clean.csv", *QUICK)
+    results = []
+    for name in ("clean.csv", "d.csv"):
+        cli("report", "m.json", name, "--target", "y", "--output", "r.html", "--subgroup", "job")
+        selected = cli("select", name, "--target", "y", "-k", 2, "--adversary", 0, "--shrinkage", 1)
+        results.append((selected, Path("r.html").read_text("utf-8")))
+    assert results[0] == results[1]
+
+
+def test_a_model_file_keeps_the_spelling_of_a_column_of_any_name(cli):
+    write("d.csv", "$ paid;y\n" + "2,5;p\n1.500,5;q\n" * 10)
+    fit(cli, "d.csv", *QUICK)
+    write("new.csv", "$ paid;y\n1.500;\n2;\n")
+    assert predicted(cli, "new.csv").prediction.tolist() == ["q", "p"]
+
+
+def test_the_commands_need_no_pandas(cli, table):
+    table.replace("=bad", "bad").replace("=cmd", "cmd").to_excel("d.xlsx")
+    program = """if True:
+        import sys
+        class Absent:
+            def find_spec(self, name, *_):
+                if name == "pandas":
+                    raise ModuleNotFoundError(name)
+        sys.meta_path.insert(0, Absent())
+        from prl_rs._cli import main
+        fit = "fit d.xlsx --target y --alpha 0.01 --output m.json"
+        sys.exit(main(fit.split()) or main("predict m.json d.xlsx --reasons".split()))
+    """
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=120)
+    assert ended.returncode == 0, ended.stderr

@@ -18,7 +18,7 @@ with atheris.instrument_imports(include=["prl_rs"]):
     from prl_rs._io.file import checksum
     from prl_rs.datasets import _cache, _challenge, _mnist
 
-FIXTURES = Path(__file__).parent / "fixtures/format_v1"
+FIXTURES = Path(__file__).parents[1] / "fixtures/format_v1"
 MODELS = [
     path.read_text() for path in FIXTURES.parent.glob("format_v*/*.json") if path.stem != "scores"
 ]

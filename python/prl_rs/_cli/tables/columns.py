@@ -45,7 +45,9 @@ class Columns:
         found = pc.index_in(cells, pa.array([*marks, *ERRORS]))
         if found.null_count == len(cells):
             return cells
-        self._refuse(name, pc.greater_equal(found, len(marks)), "the values of its formulas")
+        self._refuse(
+            name, pc.greater_equal(found, len(marks)), "no errors or uncalculated formulas"
+        )
         return pc.if_else(found.is_valid(), None, cells)
 
     def converted(self, name: str, kind: str) -> Any:
@@ -95,7 +97,7 @@ class Columns:
 
     def _fitting_later(self, name: str, tried: list[Spelling], reader: Any) -> list[Spelling]:
         """In a long file that is sorted by date, the 13th of a month comes in a later batch."""
-        if self.file.size and self.batch.share_read != 1:
+        if self.file.size:
             for batch in files.batches(self.file, self.batch.table.column_names):
                 cells = replace(self, batch=batch).cells(name).drop_null()
                 if len(tried := self._fitting(tried, cells, reader)) == 1:
@@ -104,13 +106,12 @@ class Columns:
 
     def spellings(self) -> tuple[Spelling, ...]:
         """What a model is to remember."""
-        shown = {
-            name: numbers.shown(self.cells(name), first) if first.decimal else first
-            for name, (first, *_) in self.fitting.items()
-        }
-        return tuple(
-            structs.replace(x, column=name) for name, x in shown.items() if x != Spelling()
-        )
+        found = []
+        for name, (first, *_) in self.fitting.items():
+            shown = numbers.shown(self.cells(name), first) if first.decimal else first
+            if shown != Spelling():
+                found.append(structs.replace(shown, column=name))
+        return tuple(found)
 
     def _refuse(self, name: str, are_bad: Any, wanted: str) -> None:
         table, advice = self.batch.table, []
@@ -124,8 +125,8 @@ class Columns:
             used = [own for own in marks if any(pc.index(c, own).as_py() >= 0 for c in table)]
             flags = " ".join(as_typed("--missing", mark) for mark in [*bad, *used])
             advice.append(f"{flags} (if that stands for no value)")
-        elif wanted == "dates" and not bad[0].replace(".", "", 1).isdigit():
-            advice.append("--date-format with its spelling in the codes of strptime")
+        if wanted == "dates" and not bad[0].replace(".", "", 1).isdigit():
+            advice.append("--date-format with its spelling (as in strptime: %y is 1969 to 2068)")
         self.batch.refuse(name, are_bad, f"hold {wanted}", self.mending(name, advice))
 
     def mending(self, name: str, advice: Sequence[str] = ()) -> str:

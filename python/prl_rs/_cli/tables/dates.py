@@ -4,6 +4,7 @@ import calendar
 import datetime as dt
 import re
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from itertools import product
 from typing import Any
@@ -12,10 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from prl_rs._cli.reading import DataFile
-from prl_rs._model.reading import Spelling
+from prl_rs._model.reading import Reading, Spelling
 
 #: A slash stands for any separator, %b for a month's full name too, and a time may follow.
-FORMATS = (
+_FORMATS = (
     *("%m/%d/%Y", "%d/%m/%Y", "%m/%d/%y", "%d/%m/%y", "%d/%b/%Y", "%d/%b/%y", "%b/%d/%Y"),
     *("%b/%d/%y", "%Y/%b/%d", "%d%b%Y", "%b/%Y", "%b/%y", "%m/%Y", "%Y/%m"),
 )
@@ -40,7 +41,7 @@ def spellings(cells: Any, file: DataFile, known: Spelling | None) -> list[Spelli
     # Nearly any 14/05/23 could be in 2014, but a year varies less than a day.
     parts = [re.findall(r"\d+", text)[:3] or [""] for text in cells.to_pylist()]
     may_be_year = len({own[0] for own in parts}) < len({own[-1] for own in parts})
-    return [given, *(Spelling(date_format=[own]) for own in FORMATS + ("%y/%m/%d",) * may_be_year)]
+    return [given, *(Spelling(date_format=[own]) for own in _FORMATS + ("%y/%m/%d",) * may_be_year)]
 
 
 def parsed(cells: Any, spelling: Spelling, file: DataFile) -> Any:
@@ -67,6 +68,12 @@ def parsed(cells: Any, spelling: Spelling, file: DataFile) -> Any:
     midnights = pa.array(starts, dtype).take(days.indices)
     moments = pc.add(midnights, pa.array(elapsed, pa.duration("us")).take(clocks.indices))
     return moments.take(coded.indices)
+
+
+def fit_most(cells: Any, file: DataFile) -> bool:
+    formats = [*(file.flags.date_format or ()), *_FORMATS]
+    told = replace(file, flags=Reading(date_format=formats))
+    return bool(parsed(cells, Spelling(date_format=formats), told).null_count < len(cells) / 2)
 
 
 def is_likely(spelling: Spelling, cells: Any, batch: Any, known: Spelling | None) -> bool:

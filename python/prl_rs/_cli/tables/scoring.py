@@ -30,9 +30,8 @@ def rows(
     file: DataFile, schema: Schema, kept: Sequence[str], offset: Offset | None
 ) -> Iterator[Chunk]:
     added, is_exposure = (offset.columns or (), offset.is_exposure) if offset else ((), False)
-    for table, X, matrix in encoded(
-        files.batches(file, [*schema.names, *kept, *added]), file, schema
-    ):
+    batches = files.batches(file, [*schema.names, *kept, *added])
+    for table, X, matrix in encoded(batches, file, schema):
         offsets = table.offset(added, is_exposure) if added else None
         copied = [table.batch.table[name] for name in kept]
         yield Chunk(X, matrix, offsets, copied, table.batch.share_read)

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -26,8 +26,7 @@ _WHOLE_NUMBER = r"^(0|-?[1-9]\d{0,17})(\.0{1,2})?$"
 
 def read(file: DataFile, roles: Roles) -> Dataset:
     batch = files.whole(file, roles.named, others_too=True)
-    columns = enumerate(zip(batch.table.column_names, batch.table.columns, strict=True))
-    used = batch.table.select([at for at, (name, own) in columns if _is_used(name, own, roles)])
+    used = batch.table.select(list(_used_columns(batch.table, roles)))
     files.refuse_repeated(used.column_names, file)
     if "" in used.column_names:
         raise ValueError(f"{file} has a column without a name; name it, or pass --drop ''")
@@ -59,9 +58,8 @@ def dataset(table: Columns, X: Any, roles: Roles) -> Dataset:
         cells = decoded(table.converted(roles.time, kind))
         if not (numbers.are_numbers(cells) or pa.types.is_temporal(cells.type)):
             raise ValueError(f"the time {roles.time!r} should hold dates or numbers")
-        times = np.asarray(
-            pc.rank(table.complete(roles.time, "the time", cells), tiebreaker="dense")
-        )
+        cells = table.complete(roles.time, "the time", cells)
+        times = np.asarray(pc.rank(cells, tiebreaker="dense"))
     return Dataset(X, y, weights, groups, times, offset, measured)
 
 
@@ -70,14 +68,19 @@ def labels(table: Columns, name: str) -> Any:
     return table.converted(name, "number") if is_numeric else _merged(table, name)
 
 
-def _is_used(name: str, cells: Any, roles: Roles) -> bool:
-    """A spreadsheet pads its rows with empty columns, and a frame is saved with its index."""
-    if name in roles.named:
-        return roles.named.count(name) > roles.dropped.count(name)
-    if cells.type != pa.string() or not re.fullmatch(r"|Unnamed: \d+(\.\d+)?", name):
-        return True
-    texts = cells.to_pylist()
-    return any(texts) and not all(map(str.isdigit, texts)) and len(set(texts)) < len(texts)
+def _used_columns(table: Any, roles: Roles) -> Iterator[int]:
+    """A spreadsheet pads its rows with empty columns, and a frame's index leads them unnamed."""
+    is_leading = True
+    for position, name in enumerate(table.column_names):
+        is_unnamed = re.fullmatch(r"|Unnamed: \d+(\.\d+)?", name) and name not in roles.named
+        is_leading = is_leading and bool(is_unnamed)
+        if is_unnamed and table.column(position).type == pa.string():
+            texts = table.column(position).to_pylist()
+            is_index = all(map(str.isdigit, texts)) or len(set(texts)) == len(texts)
+            if not any(texts) or (is_leading and is_index):
+                continue
+        if not roles.named.count(name) == roles.dropped.count(name) > 0:
+            yield position
 
 
 def _kind(table: Columns, name: str) -> str:
@@ -85,7 +88,7 @@ def _kind(table: Columns, name: str) -> str:
     cells, file = table.cells(name).drop_null(), table.file
     if not file.is_text or not len(cells):
         return "text"
-    few, given = sample(cells), file.flags.date_format or []
+    few, given = sample(cells), file.flags.date_format
     # Under a format such as %Y%m%d, many an amount is a date by chance.
     if given and not dates.parsed(few, Spelling(date_format=given), file).null_count:
         return "date"
@@ -94,8 +97,7 @@ def _kind(table: Columns, name: str) -> str:
     texts = cells.unique().to_pylist()
     if set(map(str.lower, texts)) <= {"true", "false"}:
         return "boolean"
-    as_dates = dates.parsed(few, Spelling(date_format=[*given, *dates.FORMATS]), file)
-    if as_dates.null_count < len(few) / 2 or written_date(texts):
+    if dates.fit_most(few, file) or written_date(texts):
         return "date"
     return "number" if stray_cell(cells.to_pylist()) else "text"
 
@@ -154,9 +156,8 @@ def _target(table: Columns, name: str, kind: str) -> tuple[Array, Floats | None]
         if kind == "numbers":
             return measured, measured
         if is_text and mask(pc.match_substring_regex(cells, _WHOLE_NUMBER)).all():
-            return np.asarray(
-                pc.replace_substring_regex(cells, r"\..*", "").cast("int64")
-            ), measured
+            whole = pc.replace_substring_regex(cells, r"\..*", "").cast(pa.int64())
+            return np.asarray(whole), measured
         if pa.types.is_decimal(cells.type) or (is_text and kind == "either"):
             return measured if (measured % 1).any() else measured.astype(np.int64), measured
     return np.array(_merged(table, name).to_pylist()), measured
