@@ -92,7 +92,8 @@ def test_numbers_with_one_reading(cells):
 
 def test_a_word_is_a_unit_beside_many_numbers_and_a_category_beside_few():
     assert read(column(f"{k} kg" for k in range(40)))["a"] == list(range(40))
-    assert read(column(["36 months", "60 months"] * 5))["a"] == ["36 months", "60 months"] * 5
+    for bands in (["36 months", "60 months"] * 5, ["1 per year", "4 per year"] * 5):
+        assert read(column(bands))["a"] == bands
 
 
 @pytest.mark.parametrize("odd", ["5k", "50%", "1,5", "1,23,4"])
@@ -207,6 +208,13 @@ def test_a_flag_overrides_what_the_cells_say():
         read(column(["0.5"]), "--decimal", ",")
 
 
+@pytest.mark.parametrize("spelling", ["dd/mm/yyyy", "%d/%d/%Y", "%Q"])
+def test_a_date_format_that_reads_nothing(spelling, capsys):
+    with pytest.raises(SystemExit):
+        read("d.csv", "--date-format", spelling)
+    assert "must be a format such as" in capsys.readouterr().err
+
+
 def test_a_long_file_is_read_in_one_way(monkeypatch):
     month_first = memory(["05/14/2023"])
     monkeypatch.setattr(reading, "BLOCK_SIZE", 200)
@@ -220,6 +228,7 @@ def test_a_long_file_is_read_in_one_way(monkeypatch):
     "text",
     [
         "Y\n\na,b,y\n1,n,p\n2,y,q\n",
+        "About,About,Result\na,b,y\n1,n,p\n2,y,q\n",
         ",,Y\na,b,y\n1,n,p\n2,y,q\n",
         "Customers, by y;;\n;;\na;b;y\n1;n;p\n2;y;q\n",
         "sep=;\na;b;Y \n1;n;p\n2;y;q\n",
@@ -231,6 +240,12 @@ def test_a_long_file_is_read_in_one_way(monkeypatch):
 def test_the_header_is_the_line_that_heads_the_table(text):
     data = for_fit(saved(text))
     assert (data.X.to_pydict(), data.y.tolist()) == ({"a": [1, 2], "b": ["n", "y"]}, ["p", "q"])
+
+
+@pytest.mark.parametrize("text", ["a,b\n1,n\n2,y\n3,n\n", "a,b\nu,y\nv,y\nw,n\n"])
+def test_a_value_is_not_taken_for_the_name_of_a_column(text):
+    with refused("has no column 'y', only 'a', 'b'"):
+        read(saved(text))
 
 
 @pytest.mark.parametrize("text", ["a,,y\n1,2,p\n2,3,q\n", ",a,y\nu,1,p\nu,2,q\n"])

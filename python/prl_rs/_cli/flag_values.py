@@ -1,8 +1,11 @@
 """Reads the values of flags. argparse puts the flag's name in front of a refusal."""
 
 import csv
+import datetime as dt
+import re
 import shlex
 from argparse import ArgumentTypeError
+from contextlib import suppress
 from typing import Any
 from unicodedata import normalize
 
@@ -50,9 +53,12 @@ def shrinkage(text: str) -> float | str:
 
 
 def date_format(text: str) -> str:
-    if "%" not in text:
-        raise ArgumentTypeError(f"must be a format such as %d/%m/%Y, got {text!r}")
-    return text
+    """One that reads what it writes."""
+    with suppress(ValueError, re.error):
+        written = dt.datetime(2020, 12, 31, tzinfo=dt.timezone.utc).strftime(text)
+        if "%" in text and dt.datetime.strptime(written, text):
+            return text
+    raise ArgumentTypeError(f"must be a format such as %d/%m/%Y, got {text!r}")
 
 
 def unit(text: str) -> str:

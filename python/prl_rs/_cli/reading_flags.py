@@ -18,7 +18,10 @@ def add_to(group: Any) -> None:
     add("--skip-rows", metavar="N", type=flag_values.count, help="lines above the header")
     add("--no-header", action="store_true", default=None, help="name the columns x0, x1 and so on")
     add(
-        "--decimal", choices=(".", ","), metavar="CHAR", help="the mark, where 1.250 leaves it open"
+        "--decimal",
+        choices=(".", ","),
+        metavar="CHAR",
+        help="the decimal mark, if cells leave it open",
     )
     add("--thousands", metavar="CHAR", type=character, help="between groups of digits")
     about = "a sign beside numbers, such as %% or $, which is dropped"

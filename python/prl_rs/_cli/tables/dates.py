@@ -23,6 +23,7 @@ _FORMATS = (
 _CLOCK = re.compile(
     r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d\.?\d*))? ?([AP]M)? ?(Z|UTC|([-+]\d\d):?(\d\d)?)?"
 )
+_CLOCK_CODES = re.compile(r"[T, ]+%[HI]:%M[%:. SfpzZ]*$")
 #: The day of the week, the end of 1st, and all but the start of a month's name.
 _SURPLUS = re.compile(
     r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+|(?<=\d)(st|nd|rd|th)\b|(?<=sep)t\b|"
@@ -50,9 +51,7 @@ def parsed(cells: Any, spelling: Spelling, file: DataFile) -> Any:
         with suppress(pa.ArrowInvalid):
             return cells.cast(pa.timestamp("us", zone))
     is_told = bool(file.flags.date_format or file.remembered.date_format)
-    formats = tuple(
-        re.sub(r"[T, ]+%[HI]:%M[%:. SfpzZ]*$", "", x) for x in spelling.date_format or ()
-    )
+    formats = tuple(_CLOCK_CODES.sub("", own) for own in spelling.date_format or ())
     # Days and times recur far more than their pairs do, so each is read apart.
     coded = cells.dictionary_encode()
     texts = coded.dictionary

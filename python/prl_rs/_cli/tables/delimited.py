@@ -35,10 +35,8 @@ def batches(file: DataFile, names: Sequence[str]) -> Iterator[Batch]:
             raise ValueError(f"--encoding: {error}") from error
         try:
             n_skipped = len(list(islice(text, file.flags.skip_rows or 0)))
-            top = [
-                text.readline().removeprefix("\ufeff"),
-                *text.readlines(reading.BLOCK_SIZE // 16),
-            ]
+            top = [text.readline().removeprefix("\ufeff")]
+            top += text.readlines(reading.BLOCK_SIZE // 16)
             parser = _Parser(file, names, top)
             pending, line = "".join(top[parser.n_above :]), n_skipped + parser.n_above + 1
             while (more := text.read(reading.BLOCK_SIZE) + text.readline()) or pending:
@@ -73,7 +71,8 @@ class _Parser:
         self._quote = None if file.flags.quote == "none" else file.flags.quote or '"'
         if self._quote and self._quote == file.flags.delimiter:
             raise ValueError("--quote and --delimiter must differ")
-        splits = {own: self._split(top, own) for own in _delimiters(file, top)}
+        tried = _delimiters(file, top).replace(self._quote or "", "")
+        splits = {own: self._split(top, own) for own in tried}
         tops = {own: list(rows.values()) for own, rows in splits.items()}
         self.delimiter, start, self._header = header.find(file, names, tops)
         self.n_above = [0, *splits[self.delimiter]][start]

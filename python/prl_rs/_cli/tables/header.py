@@ -35,7 +35,11 @@ def find(
             found.append((merits, key, start, row))
     if not found:
         raise ValueError(f"{file} is empty" + " below --skip-rows" * bool(file.flags.skip_rows))
-    _, key, start, header = max(found, key=lambda entry: entry[0])
+    merits, key, start, header = max(found, key=lambda entry: entry[0])
+    if _is_like_data(header, tops[key]):
+        # The name is only a value, if a row above it could head the table as well.
+        above = (own for own in found if own[1] == key and own[0][1:] >= merits[1:])
+        _, _, start, header = next(above)
     require(file, names, header)
     return key, start, header
 
@@ -56,6 +60,11 @@ def spelled_as(names: Sequence[str], header: Sequence[str]) -> list[str]:
     wanted = set(names)
     absent = {name_likeness(name): name for name in sorted(wanted.difference(header))}
     return [name if name in wanted else absent.get(name_likeness(name), name) for name in header]
+
+
+def _is_like_data(row: list[str], rows: Sequence[list[str]]) -> bool:
+    pairs = (pair for other in rows if other is not row for pair in zip(row, other, strict=False))
+    return any(cell[:1].isdigit() for cell in row) or any(a and a == b for a, b in pairs)
 
 
 def _width(row: list[str]) -> int:

@@ -75,7 +75,7 @@ def fit_all(cells: Any, file: DataFile) -> bool:
     """Whether some spelling reads all `cells`, of which none is missing."""
     tried = spellings(sample(cells), file, None)
     unit = "".join(tried[0].unit or ())
-    is_word = unit.isalpha() and not (file.flags.unit or re.fullmatch(_CURRENCY, unit))
+    is_word = any(map(str.isalpha, unit)) and not (file.flags.unit or re.fullmatch(_CURRENCY, unit))
     if is_word and len(cells.unique()) <= _MOST_BANDS:
         return False
     return any(not parsed(cells, own, file).null_count for own in tried)
