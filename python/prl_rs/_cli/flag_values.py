@@ -1,7 +1,11 @@
 """Reads the values of flags. argparse puts the flag's name in front of a refusal."""
 
 import csv
+import datetime as dt
+import re
+import shlex
 from argparse import ArgumentTypeError
+from contextlib import suppress
 from typing import Any
 from unicodedata import normalize
 
@@ -49,9 +53,12 @@ def shrinkage(text: str) -> float | str:
 
 
 def date_format(text: str) -> str:
-    if "%" not in text:
-        raise ArgumentTypeError(f"must be a format such as %d/%m/%Y, got {text!r}")
-    return text
+    """One that reads what it writes."""
+    with suppress(ValueError, re.error):
+        written = dt.datetime(2020, 12, 31, tzinfo=dt.timezone.utc).strftime(text)
+        if "%" in text and dt.datetime.strptime(written, text):
+            return text
+    raise ArgumentTypeError(f"must be a format such as %d/%m/%Y, got {text!r}")
 
 
 def unit(text: str) -> str:
@@ -89,6 +96,13 @@ def special_values(text: str) -> tuple[str | None, list[float]]:
         return column if is_split else None, [float(value) for value in listed.split(",")]
     except ValueError:
         raise ArgumentTypeError(f"must be like -9,-8 or months=-9,-8, got {text!r}") from None
+
+
+def as_typed(flag: str, value: str) -> str:
+    """For advice. A value that starts with a hyphen would be taken for another flag."""
+    quoted = shlex.quote(value)
+    quoted = quoted if quoted.startswith("'") else f"'{quoted}'"
+    return f"{flag}{'=' if value.startswith('-') else ' '}{quoted}"
 
 
 def add_repeated(group: Any, flag: str, metavar: str, about: str, **options: Any) -> None:
