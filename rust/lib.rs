@@ -2,6 +2,7 @@
 //!
 //! This crate is the core of the Python package `prl_rs`; its Rust interface is not stable.
 
+pub mod concordance;
 pub mod data;
 pub mod feature;
 pub mod fit;

@@ -128,6 +128,8 @@ impl Counter {
                 self.target_sum += degree * share * values[row];
                 self.target_mass += degree * share;
             }
+            // Their statistics are those of a number that the caller makes of them.
+            Answers::Levels(..) | Answers::Spells(_) => {}
             Answers::Preferences(_) => {
                 for preference in labels.preferences(row) {
                     let weight_of = |label: u32| rule.weights[label as usize];

@@ -85,7 +85,8 @@ impl<'a> Repeats<'a> {
                 // class is rare few have, but in a sample most of those would repeat an answer.
                 let n_mixed: usize =
                     runs.iter().filter(|run| is_mixed(run)).map(|run| run.len()).sum();
-                let has_classes = matches!(labels.answers, Answers::Classes(_));
+                let has_classes =
+                    matches!(labels.answers, Answers::Classes(_) | Answers::Levels(..));
                 let is_tabulated = (2 * n_mixed > entries.len()
                     || (has_classes && n_mixed >= MANY_MIXED))
                     && entries.windows(2).all(|pair| !pair[0].repeats(&pair[1]));

@@ -89,10 +89,12 @@ impl Dataset {
         let mut entries = sorted_rows(table, columns, labels);
         ensure!(!entries.is_empty() && !columns.is_empty(), "training needs a row and a column");
 
-        // A row has a mass for each class or preference, but only one measurement.
+        // A row has a mass for each class or preference, but only one measurement, level or spell.
         let merge = |a: &Entry, b: &Entry| match labels.answers {
-            Answers::Numbers(_) => a.repeats(b),
-            _ => a.has_cells_of(b) && a.offsets == b.offsets,
+            Answers::Numbers(_) | Answers::Levels(..) | Answers::Spells(_) => a.repeats(b),
+            Answers::Classes(_) | Answers::Preferences(_) => {
+                a.has_cells_of(b) && a.offsets == b.offsets
+            }
         };
         let mut runs: Vec<&[Entry]> = entries.chunk_by(merge).collect();
         let inflations = (runs.len() > max_rows).then(|| sample(&mut runs, labels, max_rows));
@@ -211,7 +213,7 @@ impl Dataset {
 fn sample(runs: &mut Vec<&[Entry]>, labels: Labels, size: usize) -> Vec<f64> {
     let weight = |entry: &Entry| labels.weights[entry.row as usize];
     let stratum = |entry: &Entry| labels.stratum(entry.row as usize);
-    let mut totals = vec![0.0; labels.n_labels];
+    let mut totals = vec![0.0; labels.n_strata()];
     for entry in runs.iter().copied().flatten() {
         totals[stratum(entry)] += weight(entry);
     }

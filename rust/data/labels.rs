@@ -1,7 +1,11 @@
 //! What the caller knows about each row: its answer, its weight, its group and its offset.
 
+use super::Spell;
 use crate::runtime::error::{Result, ensure};
 use crate::runtime::rng;
+
+/// More levels than this share their strata with their neighbours, since few rows may have each.
+const LEVEL_STRATA: usize = 12;
 
 /// "For this row, label `better` beats label `worse`."
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,6 +54,10 @@ pub enum Answers<'a> {
     Preferences(&'a [Preference]),
     /// A measurement for each row. It counts as one label.
     Numbers(&'a [f64]),
+    /// The level of each row, from 0 for the lowest, and the number of levels. They count as one label.
+    Levels(&'a [u32], usize),
+    /// A time to an event for each row. It counts as one label.
+    Spells(&'a [Spell]),
 }
 
 /// What a sample weight stands for.
@@ -67,7 +75,7 @@ pub enum WeightKind {
 /// One entry a row in each slice.
 #[derive(Clone, Copy)]
 pub struct Labels<'a> {
-    /// The classes, the preferences or the measurements.
+    /// What is to be predicted.
     pub answers: Answers<'a>,
     /// The number of labels.
     pub n_labels: usize,
@@ -117,6 +125,16 @@ impl<'a> Labels<'a> {
                     && all.iter().all(|p| weighted(p.row) && known(p.better) && known(p.worse))
             }
             Answers::Numbers(values) => self.n_labels == 1 && values.len() == n_rows,
+            Answers::Levels(levels, count) => {
+                self.n_labels == 1
+                    && levels.len() == n_rows
+                    && levels.iter().all(|&level| (level as usize) < count)
+            }
+            Answers::Spells(spells) => {
+                self.n_labels == 1
+                    && spells.len() == n_rows
+                    && spells.iter().all(|spell| spell.fits(n_rows))
+            }
         };
         let lengths_fit = self.weights.len() == n_rows
             && self.sample_weights.len() == n_rows
@@ -139,13 +157,29 @@ impl<'a> Labels<'a> {
                 let own = &all[all.partition_point(|p| (p.row as usize) < row)..];
                 Box::new(own.iter().copied().take_while(move |p| p.row as usize == row))
             }
-            Answers::Classes(_) | Answers::Numbers(_) => Box::new(std::iter::empty()),
+            _ => Box::new(std::iter::empty()),
         }
     }
 
-    /// The group that a sample or a fold must not miss: the row's class, or else one for all.
+    /// The group that a sample or a fold must not miss: the row's class or level, or whether it has
+    /// an event, or else one for all.
     pub fn stratum(self, row: usize) -> usize {
-        if let Answers::Classes(classes) = self.answers { classes[row] as usize } else { 0 }
+        match self.answers {
+            Answers::Classes(classes) => classes[row] as usize,
+            Answers::Levels(levels, count) => levels[row] as usize * self.n_strata() / count,
+            Answers::Spells(spells) => spells[row].has_event.into(),
+            Answers::Preferences(_) | Answers::Numbers(_) => 0,
+        }
+    }
+
+    /// How many values [`Self::stratum`] can have.
+    pub fn n_strata(self) -> usize {
+        match self.answers {
+            Answers::Classes(_) => self.n_labels,
+            Answers::Levels(_, count) => count.min(LEVEL_STRATA),
+            Answers::Spells(_) => 2,
+            Answers::Preferences(_) | Answers::Numbers(_) => 1,
+        }
     }
 
     /// The offsets of one row; none if there are none.
@@ -156,7 +190,8 @@ impl<'a> Labels<'a> {
     /// Equal for rows with the same answer. Measurements sort by size, whatever their units.
     pub(super) fn answer_key(self, row: usize) -> u64 {
         match self.answers {
-            Answers::Classes(classes) => classes[row].into(),
+            Answers::Classes(codes) | Answers::Levels(codes, _) => codes[row].into(),
+            Answers::Spells(spells) => spells[row].key(),
             Answers::Numbers(values) => sortable_bits(values[row]),
             Answers::Preferences(_) => {
                 let hash = |p: Preference| {

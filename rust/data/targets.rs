@@ -1,8 +1,9 @@
 //! What is known about each merged row.
 //!
-//! Targets are masses on cells. A cell is a class of a row, a preference, or a row's measurement.
+//! Targets are masses on cells. A cell is a class of a row, a preference, or a row with its one
+//! measurement, level or spell.
 
-use super::{Answers, Labels, Preference};
+use super::{Answers, Labels, Preference, Spell};
 use crate::runtime::error::{Error, Result, reserve};
 
 /// The targets of merged rows.
@@ -24,6 +25,20 @@ pub enum Targets {
     Numbers {
         /// One a row.
         values: Vec<f64>,
+        /// One a row.
+        masses: Vec<f64>,
+    },
+    /// Ordered levels.
+    Levels {
+        /// One a row.
+        levels: Vec<u32>,
+        /// One a row.
+        masses: Vec<f64>,
+    },
+    /// Times to an event.
+    Spells {
+        /// One a row.
+        spells: Vec<Spell>,
         /// One a row.
         masses: Vec<f64>,
     },
@@ -57,12 +72,20 @@ impl Targets {
                 Self::Classes(by_class)
             }
             Answers::Numbers(given) => {
-                let (mut values, mut masses) = (vec![0.0; n_rows], vec![0.0; n_rows]);
-                for (row, place, factor) in moves {
-                    values[place] = given[row];
-                    masses[place] += factor * labels.weights[row];
-                }
+                let (values, masses) = one_a_row(labels, n_rows, moves, |_, row| given[row]);
                 Self::Numbers { values, masses }
+            }
+            Answers::Levels(given, _) => {
+                let (levels, masses) = one_a_row(labels, n_rows, moves, |_, row| given[row]);
+                Self::Levels { levels, masses }
+            }
+            Answers::Spells(given) => {
+                let joined = |held: Spell, row: usize| Spell {
+                    count: held.count + given[row].count,
+                    ..given[row]
+                };
+                let (spells, masses) = one_a_row(labels, n_rows, moves, joined);
+                Self::Spells { spells, masses }
             }
             Answers::Preferences(_) => {
                 let mut preferences = Vec::new();
@@ -90,7 +113,7 @@ impl Targets {
         match self {
             Self::Classes(by_class) => by_class.len(),
             Self::Pairs { n_labels, .. } => *n_labels,
-            Self::Numbers { .. } => 1,
+            Self::Numbers { .. } | Self::Levels { .. } | Self::Spells { .. } => 1,
         }
     }
 
@@ -99,7 +122,9 @@ impl Targets {
         match self {
             Self::Classes(by_class) => by_class.len() * by_class[0].len(),
             Self::Pairs { preferences, .. } => preferences.len(),
-            Self::Numbers { masses, .. } => masses.len(),
+            Self::Numbers { masses, .. }
+            | Self::Levels { masses, .. }
+            | Self::Spells { masses, .. } => masses.len(),
         }
     }
 
@@ -118,7 +143,9 @@ impl Targets {
                 preferences.iter().for_each(|p| masses[p.row as usize] += p.mass);
                 masses
             }
-            Self::Numbers { masses, .. } => masses.clone(),
+            Self::Numbers { masses, .. }
+            | Self::Levels { masses, .. }
+            | Self::Spells { masses, .. } => masses.clone(),
         }
     }
 
@@ -139,6 +166,11 @@ impl Targets {
         let mut masses = vec![0.0; self.n_cells()];
         shares.for_each(|share| masses[share.cell] += share.mass);
         let mut targets = self.clone();
+        if let Self::Spells { spells, masses: whole } = &mut targets {
+            for ((spell, part), whole) in spells.iter_mut().zip(&masses).zip(whole) {
+                spell.count *= part / whole.max(f64::MIN_POSITIVE);
+            }
+        }
         targets.masses_mut().zip(masses).for_each(|(old, new)| *old = new);
         targets
     }
@@ -156,7 +188,9 @@ impl Targets {
             Self::Classes(by_class) => {
                 shares.push(Share { cell: labels.stratum(row) * by_class[0].len() + place, mass });
             }
-            Self::Numbers { .. } => shares.push(Share { cell: place, mass }),
+            Self::Numbers { .. } | Self::Levels { .. } | Self::Spells { .. } => {
+                shares.push(Share { cell: place, mass })
+            }
             Self::Pairs { preferences, .. } => {
                 for own in labels.preferences(row) {
                     let key = (place as u32, own.better, own.worse);
@@ -172,8 +206,10 @@ impl Targets {
         let by_class = match self {
             Self::Classes(by_class) => by_class,
             Self::Pairs { preferences, .. } => return Ok(preferences.clone()),
-            Self::Numbers { .. } => {
-                return Err(Error::Invalid("a numeric target needs the smooth margin".into()));
+            Self::Numbers { .. } | Self::Levels { .. } | Self::Spells { .. } => {
+                return Err(Error::Invalid(
+                    "a target with one score needs the smooth margin".into(),
+                ));
             }
         };
         let (n_rows, n_labels) = (by_class[0].len() as u32, by_class.len() as u32);
@@ -196,7 +232,24 @@ impl Targets {
             Self::Pairs { preferences, .. } => {
                 Box::new(preferences.iter_mut().map(|p| &mut p.mass))
             }
-            Self::Numbers { masses, .. } => Box::new(masses.iter_mut()),
+            Self::Numbers { masses, .. }
+            | Self::Levels { masses, .. }
+            | Self::Spells { masses, .. } => Box::new(masses.iter_mut()),
         }
     }
+}
+
+/// The answer and the mass of each of `n_rows` rows. `joined` adds an input row to an answer.
+fn one_a_row<T: Copy + Default>(
+    labels: Labels,
+    n_rows: usize,
+    moves: impl Iterator<Item = (usize, usize, f64)>,
+    joined: impl Fn(T, usize) -> T,
+) -> (Vec<T>, Vec<f64>) {
+    let (mut answers, mut masses) = (vec![T::default(); n_rows], vec![0.0; n_rows]);
+    for (row, place, factor) in moves {
+        answers[place] = joined(answers[place], row);
+        masses[place] += factor * labels.weights[row];
+    }
+    (answers, masses)
 }

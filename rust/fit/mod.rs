@@ -64,7 +64,7 @@ pub struct SmoothSettings {
     pub required: Vec<Feature>,
     /// With this, no others are sought.
     pub refit: Option<Refit>,
-    /// With two classes: each weight is a whole number up to this size, times one scale.
+    /// With one output: each weight is a whole number up to this size, times one scale.
     pub max_points: Option<u32>,
     /// How validation parts the rows.
     pub splitting: Splitting,
@@ -132,7 +132,7 @@ pub fn learn(
     let closing_seconds = fit.closing_seconds(table.n_rows())?;
     let watch = &context.watch.sooner(closing_seconds);
     let fit = fit.watched_by(watch);
-    ensure!(settings.max_points.is_none() || labels.n_labels == 2, "max_points needs two classes");
+    ensure!(settings.max_points.is_none() || labels.n_labels <= 2, "max_points needs one score");
     let mut choice = match settings.alpha {
         _ if settings.refit.is_some() => refit::unsearched(fit)?,
         Some(price) => priced::at_price(fit, price)?,

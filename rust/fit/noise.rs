@@ -16,7 +16,7 @@ const LEAST_NOISE: f64 = 1e-5;
 
 /// What is known of the cases before any model is.
 pub struct Noise {
-    /// For classes, ranks and tabulated counts, the dispersion of independent cases.
+    /// For all but measurements, the dispersion of independent cases.
     known: Option<f64>,
     /// For each row, the sum of the squares of its cases' shares of it.
     concentrations: Vec<f64>,
@@ -25,7 +25,8 @@ pub struct Noise {
     of_quantile: Option<f64>,
     n_cases: f64,
     events: Option<f64>,
-    of_classes: Option<f64>,
+    /// The same as `known`, where a sample keeps more of the rows that tell more.
+    of_strata: Option<f64>,
 }
 
 impl Noise {
@@ -33,7 +34,7 @@ impl Noise {
         let total = data.targets.total();
         let masses: Vec<f64> = data.targets.row_masses().iter().map(|mass| mass / total).collect();
         let (mut concentrations, mut by_class) =
-            (vec![0.0; masses.len()], vec![0.0; labels.n_labels]);
+            (vec![0.0; masses.len()], vec![0.0; labels.n_strata()]);
         for case in &data.cases {
             let row = data.place(case.row as usize).expect("a case is of a kept row");
             let share = case.mass / total;
@@ -59,7 +60,16 @@ impl Noise {
                 Some((*n_rows as f64 / preferences.len() as f64).max(1.0 / most as f64) / n_cases)
             }
             Targets::Numbers { .. } => labels.tabulated_events.map(|events| 1.0 / events),
+            Targets::Levels { levels, .. } => {
+                let errors = level_errors(levels, &masses);
+                Some(of_errors(data, |row| errors[levels[row] as usize]))
+            }
+            // What a partial likelihood knows, it knows from the events.
+            Targets::Spells { spells, .. } => {
+                Some(of_errors(data, |row| spells[row].has_event.into()))
+            }
         };
+        let has_strata = labels.n_strata() > 1;
         let of_quantile = loss.quantile_level().map(|level| level * (1.0 - level));
         Self {
             known,
@@ -68,7 +78,7 @@ impl Noise {
             masses,
             n_cases,
             events: labels.tabulated_events,
-            of_classes: known.filter(|_| matches!(data.targets, Targets::Classes(_))),
+            of_strata: known.filter(|_| has_strata),
         }
     }
 
@@ -92,7 +102,7 @@ impl Noise {
 
     /// How many rows of equal weight would tell as much as these do.
     pub fn worth_in_rows(&self) -> f64 {
-        self.of_classes.map_or(self.n_cases, |dispersion| 1.0 / dispersion)
+        self.of_strata.map_or(self.n_cases, |dispersion| 1.0 / dispersion)
     }
 
     /// The [`Self::n_observations`] of one row.
@@ -143,6 +153,30 @@ impl Noise {
         let spare = left.min(n_cells - n_levels).max(0.0);
         of_cases * excess.powf(spare / (spare + CONVINCING_FREEDOM))
     }
+}
+
+/// The dispersion of independent cases, if each row has this `error` under the model without features.
+fn of_errors(data: &Dataset, error: impl Fn(usize) -> f64) -> f64 {
+    let (total, mut variance, mut information) = (data.targets.total(), 0.0, 0.0);
+    for case in &data.cases {
+        let row = data.place(case.row as usize).expect("a case is of a kept row");
+        let (share, square) = (case.mass / total, error(row).powi(2));
+        variance += share * share * square / f64::from(case.count);
+        information += share * square;
+    }
+    if variance > 0.0 { variance / information } else { 1.0 / data.effective_cases() }
+}
+
+/// For each level, the share of the mass below it less that above it.
+fn level_errors(levels: &[u32], masses: &[f64]) -> Vec<f64> {
+    let mut shares = vec![0.0; levels.iter().max().map_or(0, |&highest| highest as usize + 1)];
+    levels.iter().zip(masses).for_each(|(&level, mass)| shares[level as usize] += mass);
+    let mut below = 0.0;
+    let error = |share: f64| {
+        below += share;
+        2.0 * below - share - 1.0
+    };
+    shares.into_iter().map(error).collect()
 }
 
 /// A model on its training rows.

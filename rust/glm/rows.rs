@@ -42,7 +42,7 @@ impl RowSums {
         }
     }
 
-    /// Whether the scores are log-odds of classes or of ranks.
+    /// Whether the scores are log-odds: of classes, of ranks, of levels, or of the next event.
     pub fn is_logistic(&self) -> bool {
         !matches!(self.outputs.layout, Layout::Number { .. })
     }

@@ -32,7 +32,7 @@ impl Loss for Binomial {
 
     fn score(&self, scores: Vec<Vec<f64>>) -> Scored {
         let (probabilities, losses) = math::logistic(&scores[0]);
-        Scored { scores, parts: vec![probabilities], losses }
+        Scored { scores, parts: vec![probabilities], losses, ..Scored::default() }
     }
 
     fn value(&self, scored: &Scored) -> f64 {

@@ -2,8 +2,11 @@
 //! entry a row.
 
 mod binomial;
+mod cox;
 mod huber;
+mod imitation;
 mod multinomial;
+mod ordinal;
 mod pairwise;
 mod quantile;
 mod residual;
@@ -31,6 +34,8 @@ const LOSSES: &[(&str, Constructor)] = &[
     ("huber", huber::new),
     ("quantile", quantile::new),
     ("tweedie", tweedie::new),
+    ("ordinal", ordinal::new),
+    ("cox", cox::new),
 ];
 
 /// The least curvature for each unit of mass, so that no Newton step is unbounded.
@@ -108,7 +113,7 @@ pub trait Loss: Send + Sync {
     /// The mass of each row.
     fn masses(&self) -> &[f64];
 
-    /// Works out what the other methods share.
+    /// Works out what the other methods share, and solves for any [`Scored::baseline`].
     fn score(&self, scores: Vec<Vec<f64>>) -> Scored;
 
     /// The same for a finished `model`. There is one of the `offsets` a label, row after row.
@@ -157,8 +162,8 @@ pub trait Loss: Send + Sync {
     }
 }
 
-/// Scores, with the exponentials and logarithms that a loss and its derivatives share. They do not
-/// depend on the masses, so held-out rows are judged by the same ones.
+/// Scores, with the exponentials and logarithms that a loss and its derivatives share. Rows
+/// without mass have them too, so held-out rows are judged by the same ones.
 #[derive(Clone, Default)]
 pub struct Scored {
     /// One vector an output.
@@ -167,6 +172,8 @@ pub struct Scored {
     pub parts: Vec<Vec<f64>>,
     /// The loss of each row or preference, or the part of it that is not linear in the scores.
     pub losses: Vec<f64>,
+    /// The parameters that the loss owns, such as cut points, at their best for these scores.
+    pub baseline: Vec<f64>,
 }
 
 /// The scores that a loss gives each row.
@@ -238,6 +245,10 @@ pub enum Layout {
         /// What the output is multiplied by.
         unit: f64,
     },
+    /// The one output counts only against that of other rows, since the loss has a
+    /// [`Scored::baseline`] that makes up for any constant. The intercept then changes no loss. It
+    /// stays in each Newton step, where it stands in for that baseline's curvature.
+    Relative,
 }
 
 impl Layout {
@@ -245,7 +256,7 @@ impl Layout {
     pub fn weights(self, weights: Vec<f64>) -> Vec<f64> {
         match self {
             Self::Lead => vec![-weights[0] / 2.0, weights[0] / 2.0],
-            Self::PerLabel => weights,
+            Self::PerLabel | Self::Relative => weights,
             Self::Number { unit } => vec![unit * weights[0]],
         }
     }
@@ -255,6 +266,7 @@ impl Layout {
         let rows = || scores.chunks(n_labels);
         match self {
             Self::Number { unit } => vec![scores.iter().map(|score| score / unit).collect()],
+            Self::Relative => vec![scores.to_vec()],
             Self::Lead => vec![rows().map(|row| row[1] - row[0]).collect()],
             Self::PerLabel => {
                 let empty = |_| Vec::with_capacity(scores.len() / n_labels);

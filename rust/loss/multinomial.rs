@@ -70,7 +70,7 @@ impl Loss for Multinomial {
             }
         }
         parallel::map_mut(&mut blocks, |(losses, classes)| softmax(classes, losses));
-        Scored { scores, parts: probabilities, losses }
+        Scored { scores, parts: probabilities, losses, ..Scored::default() }
     }
 
     fn value(&self, scored: &Scored) -> f64 {

@@ -88,7 +88,7 @@ impl Loss for Pairwise {
         };
         let deficits: Vec<f64> = self.preferences.iter().map(deficit).collect();
         let (doubts, losses) = math::logistic(&deficits);
-        Scored { scores, parts: vec![doubts], losses }
+        Scored { scores, parts: vec![doubts], losses, ..Scored::default() }
     }
 
     fn value(&self, scored: &Scored) -> f64 {

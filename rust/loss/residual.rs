@@ -127,7 +127,7 @@ impl<S: Shape> Loss for OfResiduals<S> {
         let residuals: Vec<f64> =
             self.values.iter().zip(&scores[0]).map(|(y, score)| y - score).collect();
         let losses = residuals.iter().map(|&residual| self.shape.value(residual)).collect();
-        Scored { scores, parts: vec![residuals], losses }
+        Scored { scores, parts: vec![residuals], losses, ..Scored::default() }
     }
 
     fn value(&self, scored: &Scored) -> f64 {

@@ -94,7 +94,7 @@ impl Loss for Tweedie {
                 + self.constants[row]
         };
         let losses = (0..self.values.len()).map(loss).collect();
-        Scored { scores, parts: vec![observed, expected], losses }
+        Scored { scores, parts: vec![observed, expected], losses, ..Scored::default() }
     }
 
     fn value(&self, scored: &Scored) -> f64 {

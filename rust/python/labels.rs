@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 
 use super::arrays::{Codes, Floats};
 use super::plain::Plain;
-use crate::data::{Answers, Labels, Preference, WeightKind};
+use crate::data::{Answers, Labels, Preference, Spell, WeightKind};
 
 /// [`Labels`] describes the fields.
 #[derive(FromPyObject)]
@@ -25,6 +25,26 @@ enum AnswersArg<'py> {
     Classes(Codes<'py>),
     Numbers(Floats<'py>),
     Preferences(#[pyo3(from_py_with = preferences)] Vec<Preference>),
+    Levels {
+        #[pyo3(item)]
+        levels: Codes<'py>,
+        #[pyo3(item)]
+        n_levels: usize,
+    },
+    Spells {
+        #[pyo3(item, from_py_with = spells)]
+        spells: Vec<Spell>,
+    },
+}
+
+/// From four arrays with one entry a row.
+fn spells(arrays: &Bound<PyAny>) -> PyResult<Vec<Spell>> {
+    let (firsts, ends, events, counts): (Codes, Codes, Codes, Floats) = arrays.extract()?;
+    let times = firsts.as_slice()?.iter().zip(ends.as_slice()?);
+    let rows = times.zip(events.as_slice()?).zip(counts.as_slice()?);
+    Ok(rows
+        .map(|(((&first, &end), &event), &count)| Spell { first, end, has_event: event > 0, count })
+        .collect())
 }
 
 /// From four arrays with one entry a preference.
@@ -43,6 +63,10 @@ impl LabelsArg<'_> {
             AnswersArg::Classes(classes) => Answers::Classes(classes.as_slice()?),
             AnswersArg::Preferences(preferences) => Answers::Preferences(preferences),
             AnswersArg::Numbers(values) => Answers::Numbers(values.as_slice()?),
+            AnswersArg::Levels { levels, n_levels } => {
+                Answers::Levels(levels.as_slice()?, *n_levels)
+            }
+            AnswersArg::Spells { spells } => Answers::Spells(spells),
         };
         Ok(Labels {
             answers,

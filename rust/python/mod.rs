@@ -6,6 +6,7 @@ mod arrays;
 mod features;
 mod job;
 mod labels;
+mod outcomes;
 mod plain;
 mod scoring;
 mod selection;
@@ -23,6 +24,7 @@ mod _core {
 
     #[pymodule_export]
     use super::{
+        outcomes::{baseline, concordance},
         scoring::{RowScorer, feature_values, scores, statistics},
         selection::{project_entropy, select},
         shards::slopes,

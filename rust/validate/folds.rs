@@ -69,7 +69,7 @@ pub fn dealt(data: &Dataset, labels: Labels, count: usize, wanted: usize) -> Vec
     let n_batches = count * per_fold;
     // One more list holds the cases that are never held out.
     let mut shares = vec![Vec::new(); n_batches + 1];
-    let mut strata: Vec<Vec<&Case>> = vec![Vec::new(); labels.n_labels];
+    let mut strata: Vec<Vec<&Case>> = vec![Vec::new(); labels.n_strata()];
     for case in &data.cases {
         strata[if labels.groups.is_some() { 0 } else { labels.stratum(case.row as usize) }]
             .push(case);

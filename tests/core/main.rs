@@ -7,6 +7,7 @@ mod fictitious_play;
 mod fit;
 mod glm;
 mod matrix;
+mod outcomes;
 mod points;
 mod search;
 mod selection;
