@@ -81,9 +81,11 @@ class ExportMixin:
         str
             Its target is `prediction`, and any probabilities are outputs.
         """
-        # An evaluator makes the probabilities of the scores itself.
-        output = "scores" if self._model.task.has_probabilities else "prediction"
-        return pmml.document(self._lowered([output], offset, exposure), self._model)
+        task, outputs = self._model.task, ["prediction"]
+        if task.has_probabilities:
+            # Where labels compete, an evaluator makes the probabilities of the scores itself.
+            outputs = ["scores"] if task.competes else ["prediction", "probabilities"]
+        return pmml.document(self._lowered(outputs, offset, exposure), self._model)
 
     def _lowered(self, outputs: list[str], offset: Any, exposure: Any) -> Program:
         model = self._model

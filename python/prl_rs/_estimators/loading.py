@@ -1,18 +1,24 @@
 """From a model file to the estimator that wrote it."""
 
 import os
+from typing import TypeAlias, get_args
 
 from prl_rs._estimators.classifier import PRLClassifier
+from prl_rs._estimators.ordinal import PRLOrdinalClassifier
 from prl_rs._estimators.ranker import PRLRanker
 from prl_rs._estimators.regressor import PRLRegressor
+from prl_rs._estimators.survival import PRLSurvival
 from prl_rs._io import file, state
 
-_ESTIMATORS: dict[str, type[PRLClassifier | PRLRanker | PRLRegressor]] = {
-    estimator._NAME: estimator for estimator in (PRLClassifier, PRLRanker, PRLRegressor)
+AnyEstimator: TypeAlias = (
+    PRLClassifier | PRLOrdinalClassifier | PRLRanker | PRLRegressor | PRLSurvival
+)
+_ESTIMATORS: dict[str, type[AnyEstimator]] = {
+    estimator._NAME: estimator for estimator in get_args(AnyEstimator)
 }
 
 
-def load(path: str | os.PathLike[str]) -> PRLClassifier | PRLRanker | PRLRegressor:
+def load(path: str | os.PathLike[str]) -> AnyEstimator:
     """Read a model that `save` wrote. The file holds no code, and none is run.
 
     Parameters
@@ -22,8 +28,8 @@ def load(path: str | os.PathLike[str]) -> PRLClassifier | PRLRanker | PRLRegress
 
     Returns
     -------
-    PRLClassifier, PRLRegressor or PRLRanker
-        It gives the same scores, to the bit.
+    estimator
+        Of the class that was saved. It gives the same scores, to the bit.
     """
     with file.read(path) as content:
         estimator = _ESTIMATORS[content.estimator](**content.params)

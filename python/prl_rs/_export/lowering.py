@@ -23,6 +23,7 @@ from prl_rs._model.expression import (
     Sum,
     Times,
     Value,
+    chance_of_event,
 )
 from prl_rs._model.model import Model, Offset
 from prl_rs._types import Floats
@@ -56,13 +57,18 @@ def offset_of(model: Model, offset: Any, exposure: Any) -> Offset | None:
     return Offset(tuple(names_of("offset", offset)))
 
 
-def lower(model: Model, outputs: Sequence[str], offset: Offset | None) -> Program:
-    """A row without its offset gets no results."""
+def lower(
+    model: Model, outputs: Sequence[str], offset: Offset | None, baseline: Value | None = None
+) -> Program:
+    """A row without its offset gets no results.
+
+    The output "risk" needs `baseline`: the logarithm of the cumulative hazard at a score of 0.
+    """
     model.refuse_custom("an export")
     if "points" in outputs:
         raise ValueError("points are a scorecard's; use model.scorecard().to_sql(...)")
     for output in outputs:
-        _checks.choice("output", output, OUTPUTS)
+        _checks.choice("output", output, OUTPUTS if baseline is None else (*OUTPUTS, "risk"))
     if "probabilities" in outputs and not model.task.has_probabilities:
         raise ValueError("only a classifier with the smooth margin has probabilities")
     steps, deciding = _scoring_steps(model, offset, needs_all="scores" in outputs)
@@ -74,6 +80,11 @@ def lower(model: Model, outputs: Sequence[str], offset: Offset | None) -> Progra
             names, values = task.prediction_names, task.prediction_expressions(deciding)
         elif output == "scores":
             names, values = task.score_names, list(scores)
+        elif output == "risk" and baseline is not None:
+            # It may read the column of the strata, which only the first step can.
+            steps[0].append(Named("baseline", baseline))
+            steps.append([Named("log_hazard", Sum((scores[0], Score("baseline"))))])
+            names, values = ["risk"], [chance_of_event(Score("log_hazard"))]
         else:
             more_steps, values = task.probability_expressions(deciding)
             names, steps = task.probability_names, steps + more_steps

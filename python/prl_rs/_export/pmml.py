@@ -33,7 +33,10 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
 def document(program: Program, model: Model) -> str:
-    """For classes with probabilities, `program` must have their scores as a result."""
+    """For competing classes with probabilities, `program` must have their scores as a result.
+
+    Otherwise it has the prediction first, and any other results become outputs.
+    """
     names = [column.name for column in program.inputs]
     printer, target = _Printer(names), programs.free_name("prediction", names)
     for named in (named for step in program.steps for named in step):
@@ -47,8 +50,11 @@ def document(program: Program, model: Model) -> str:
     schema = SubElement(regression, "MiningSchema")
     schema.extend(Element("MiningField", name=name) for name in names)
 
+    if others := [named for own in list(program.results.values())[1:] for named in own]:
+        _add_outputs(regression, others, "double", printer, names)
     if model.task.predicts == "ranks":
-        _add_ranks(regression, program, printer, names)
+        ranks = _add_outputs(regression, program.all_results, "integer", printer, names)
+        regression.append(_table(ranks[0]))
     elif model.task.predicts == "label":
         labels = [plain(label) for label in model.task.classes]
         field = _field("DataField", target, _label_type(labels))
@@ -102,17 +108,22 @@ def _add_classes(
         regression.append(_table(printer.stored(vote), targetCategory=_text(label)))
 
 
-def _add_ranks(
-    regression: Element, program: Program, printer: "_Printer", names: list[str]
-) -> None:
+def _add_outputs(
+    regression: Element,
+    results: Sequence[tree.Named],
+    data_type: str,
+    printer: "_Printer",
+    names: list[str],
+) -> list[str]:
+    """Returns the derived fields that hold them."""
     output = SubElement(regression, "Output")
-    ranks = [printer.stored(printer.value(named.value)) for named in program.all_results]
-    for named, rank in zip(program.all_results, ranks, strict=True):
-        field = _field("OutputField", programs.free_name(named.name, names), "integer")
+    stored = [printer.stored(printer.value(named.value)) for named in results]
+    for named, own in zip(results, stored, strict=True):
+        field = _field("OutputField", programs.free_name(named.name, names), data_type)
         field.set("feature", "transformedValue")
-        field.append(_reference(rank))
+        field.append(_reference(own))
         output.append(field)
-    regression.append(_table(ranks[0]))
+    return stored
 
 
 def _table(field: str, **attributes: str) -> Element:

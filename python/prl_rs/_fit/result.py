@@ -72,7 +72,7 @@ def described(
 
 
 def finished(model: Model, spans: Floats, problem: Problem) -> Model:
-    """With exact sums, and with the term first that can move a score the most."""
+    """With exact sums and any baseline, and with the term first that can move a score the most."""
     task, size = model.task, model.point_size
     model = model.with_schema(_with_missing_noted(problem, model.features)).reworded()
     added_whole = [term.weights for term in model.terms if is_indicator(term.feature)]
@@ -95,7 +95,18 @@ def finished(model: Model, spans: Floats, problem: Problem) -> Model:
     intercept = tuple(_snapped(model.bias, grid).tolist())
     model = replace(model, intercept=intercept, point_size=size).with_terms([t for _, t in ranked])
     columns = tuple(map(_with_needed_levels, model.schema.columns))
-    return model.with_schema(replace(model.schema, columns=columns))
+    model = model.with_schema(replace(model.schema, columns=columns))
+    return _with_baseline(model, problem) if task.has_baseline else model
+
+
+def _with_baseline(model: Model, problem: Problem) -> Model:
+    X, kept = problem.X, problem.target.weights > 0
+    # The other rows had no say in the fit, and may overflow.
+    if not kept.all():
+        X = problem.schema.rows_of(X, np.flatnonzero(kept))
+    scores = np.zeros((len(kept), 1)) if problem.offsets is None else problem.offsets.copy()
+    scores[kept] += model.with_schema(problem.schema).scores(X, problem.threads)
+    return replace(model, task=problem.target.fitted_task(scores))
 
 
 def _with_missing_noted(problem: Problem, features: Sequence[Feature]) -> Schema:

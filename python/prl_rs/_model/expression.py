@@ -199,6 +199,7 @@ def only_if(test: Test, value: Value) -> Choice:
 Steps: TypeAlias = tuple[list[list[Named]], list[Value]]
 #: Databases stop at a power of e that is too large or too small for a float.
 _LARGEST_EXPONENT = 700.0
+_LARGEST_LOG_HAZARD = 6.5
 
 
 def chance_against(log_odds: Value) -> Value:
@@ -209,6 +210,16 @@ def chance_against(log_odds: Value) -> Value:
         Branch(Compare(log_odds, "<", Constant(-_LARGEST_EXPONENT)), one),
     )
     return Choice(branches, Quotient(one, Sum((one, Exponential(log_odds)))))
+
+
+def chance_of_event(log_hazard: Value) -> Value:
+    """The probability of an event, from the logarithm of its cumulative hazard."""
+    zero, one = Constant(0.0), Constant(1.0)
+    branches = (
+        Branch(Compare(log_hazard, ">", Constant(_LARGEST_LOG_HAZARD)), one),
+        Branch(Compare(log_hazard, "<", Constant(-_LARGEST_EXPONENT)), zero),
+    )
+    return Choice(branches, Difference(one, Exponential(Difference(zero, Exponential(log_hazard)))))
 
 
 def softmax(scores: Sequence[Score]) -> Steps:

@@ -6,9 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from prl_rs import _core
 from prl_rs._model.evaluation import Evaluation, Scored
 from prl_rs._model.task import Task
 from prl_rs._types import Array, Data, Floats
+
+#: No log odds ratio or log hazard ratio is larger.
+_LARGEST_OFFSET = 100.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +78,10 @@ class Target:
         """From those in which `for_training` put the target."""
         return weights, intercept
 
+    def fitted_task(self, scores: Floats) -> Task:
+        """With the baseline that suits these `scores`, which include any offset, if it has one."""
+        return self.task
+
     @property
     def loss_unit(self) -> float:
         """What one unit of the core's loss is in the user's units."""
@@ -105,3 +113,23 @@ class Target:
     def reader_of_partitions(self) -> Callable[[Any, Floats], "Target"]:
         """From `y` and weights to a target that is coded, weighted and scaled as this one."""
         raise NotImplementedError
+
+
+class RelativeTarget(Target):
+    """One whose task has a baseline, so that only the differences between rows' scores count."""
+
+    def baseline(self, scores: Floats) -> Floats:
+        """The parameters that the loss owns, at their best for a flat array of scores."""
+        labels = self.for_core() | self.for_training(None)
+        return _core.baseline(labels, self.loss[0], np.ascontiguousarray(scores))
+
+    def check_offsets(self, offsets: Floats) -> None:
+        if (huge := np.abs(offsets[:, 0]) > _LARGEST_OFFSET).any():
+            row = np.argmax(huge)
+            raise ValueError(
+                f"the offset in row {row} is {offsets[row, 0]:g}, which is too large for the "
+                f"{self.task.score_name}"
+            )
+
+    def in_users_units(self, weights: Floats, intercept: Floats) -> tuple[Floats, Floats]:
+        return weights, np.zeros(1)

@@ -33,6 +33,8 @@ class Task:
     noun: ClassVar[str] = "term"
     #: Whether there is a score for each label, so that only their differences count.
     competes: ClassVar[bool] = False
+    #: Whether it holds cut points or a baseline hazard, which a fit sets in place of an intercept.
+    has_baseline: ClassVar[bool] = False
 
     def check(self) -> None:
         """Refuses stored fields that no fit could have given."""
@@ -108,6 +110,10 @@ class Task:
     def decision_function(self, scores: Floats) -> Floats:
         """The fewest numbers that decide, from scores or weights on the last axis."""
         return scores[..., 0]
+
+    def shift_from(self, other: "Task") -> float:
+        """What to add to the scores of another fit, so that its predictions compare with these."""
+        return 0.0
 
     def predict(self, scores: Floats) -> Array:
         raise NotImplementedError

@@ -5,7 +5,9 @@ A new task is a module here with a `Task` and a `Target`, and a name in `AnyTask
 
 from prl_rs._tasks.classes import Classes
 from prl_rs._tasks.numbers import Numbers
+from prl_rs._tasks.ordinal import Ordinal
 from prl_rs._tasks.ranks import Ranks
+from prl_rs._tasks.survival import Survival
 
 #: What a stored model may have.
-AnyTask = Classes | Numbers | Ranks
+AnyTask = Classes | Numbers | Ordinal | Ranks | Survival

@@ -27,7 +27,7 @@ from prl_rs._review.figures import counted
 from prl_rs._review.reviewed import Reviewed
 from prl_rs._review.stability import similarity
 from prl_rs._review.stability.result import Stability, assess
-from prl_rs._types import Array, Floats
+from prl_rs._types import Array, Data, Floats
 from prl_rs._warnings import warn
 
 #: Draws of one resample, before its rows are given up as too few.
@@ -44,6 +44,8 @@ def stability(
     sample_weight: Any = None,
     groups: Any = None,
     offset: Any = None,
+    entry: Any = None,
+    strata: Any = None,
     level: float = 0.95,
     toward: Any = None,
     cutoff: float | None = None,
@@ -56,7 +58,7 @@ def stability(
     Parameters
     ----------
     model : estimator
-        A fitted classifier, regressor or ranker.
+        Any fitted estimator of prl_rs.
     X, y : table and array-like
         The rows of its fit. Others are refused.
     n_resamples : int, default=100
@@ -64,6 +66,8 @@ def stability(
     sample_weight, groups, offset : array-like, optional
         As in the fit. With `groups`, whole groups are drawn. With `weight_kind="count"`, single
         cases are; otherwise rows.
+    entry, strata : array-like, optional
+        As in the fit of a survival model.
     level : float, default=0.95
         That of the intervals.
     toward, cutoff : label and float, optional
@@ -92,7 +96,11 @@ def stability(
     reviewed.check(model, "stability")
     count = _checks.integer("n_resamples", n_resamples, 2, 100_000)
     level = _checks.number("level", level, most=1)
-    sample = Sample.of(model, X, y, sample_weight, groups, offset)
+    given = {"entry": entry, "strata": strata}
+    follow_up = {name: value for name, value in given.items() if value is not None}
+    if follow_up and not hasattr(model, "predict_survival_function"):
+        raise ValueError(f"only a survival model takes {' and '.join(follow_up)}")
+    sample = Sample.of(model, X, y, sample_weight, groups, offset, follow_up)
     offset = sample.offset
     # A wrong cut-off is refused before the work.
     similarity.decisions(model._model, model._scores(X, offset), toward, cutoff)
@@ -111,6 +119,8 @@ class Sample:
     y: Any
     groups: Any
     offset: Any
+    #: The further arguments of a survival model's fit.
+    follow_up: Data
     weights: Floats
     masses: Floats
     #: For each row, what is drawn: its group or itself. None if weights count the cases to draw.
@@ -120,11 +130,21 @@ class Sample:
 
     @classmethod
     def of(
-        cls, model: Reviewed, X: Any, y: Any, sample_weight: Any, groups: Any, offset: Any
+        cls,
+        model: Reviewed,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        groups: Any,
+        offset: Any,
+        follow_up: Data,
     ) -> "Sample":
         source = model._model.schema.source(X)
         weights = weights_of(sample_weight, source.n_rows)
-        target, kept = model._known_target(y, sample_weight, source.n_rows), weights > 0
+        target, kept = (
+            model._known_target(y, sample_weight, source.n_rows, **follow_up),
+            weights > 0,
+        )
         _check_rows(model, source, target, groups)
         offset = model._model.offsets(offset, len(weights), weights)
         units: Array | None = np.maximum(np.cumsum(kept) - 1, 0)
@@ -143,7 +163,7 @@ class Sample:
             needed += [np.flatnonzero(values == values[kept].min())]
             needed += [np.flatnonzero(values > values[kept].min())]
         needed += target.needed_rows
-        return cls(X, y, groups, offset, weights, target.masses, units, needed)
+        return cls(X, y, groups, offset, follow_up, weights, target.masses, units, needed)
 
     def drawn_weights(self, rng: np.random.Generator) -> Floats:
         """A row that is drawn twice gets twice the weight, so that no fold holds out its copy."""
@@ -205,7 +225,14 @@ def _refitted(model: Reviewed, sample: Sample, seed: int, threads: int | None) -
     with warnings.catch_warnings():
         # The first fit has said all that these would.
         warnings.simplefilter("ignore")
-        refit.fit(sample.X, sample.y, weights, groups=sample.groups, offset=sample.offset)
+        refit.fit(
+            sample.X,
+            sample.y,
+            weights,
+            groups=sample.groups,
+            offset=sample.offset,
+            **sample.follow_up,
+        )
         for edit in fitted.edits:
             refit = _replayed(edit, refit, sample, weights)
     if fitted.profile is not None and fitted.profile.bands is None:
@@ -227,6 +254,7 @@ def _replayed(edit: Edit, refit: Reviewed, sample: Sample, weights: Floats) -> R
         add=list(map(Rule, brought)),
         fix=fix,
         offset=sample.offset,
+        **sample.follow_up,
     )
     return edited
 

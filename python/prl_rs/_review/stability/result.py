@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from prl_rs import _jobs as jobs
 from prl_rs._data import frames
@@ -17,7 +18,7 @@ from prl_rs._review.display import Heading, Table
 from prl_rs._review.figures import counted, percent
 from prl_rs._review.reviewed import Reviewed
 from prl_rs._review.stability import similarity
-from prl_rs._types import Floats
+from prl_rs._types import Array, Floats
 
 #: Predictions of all refits that are held at a time.
 _NUMBERS_AT_A_TIME = 1 << 24
@@ -66,17 +67,18 @@ class Stability:
         """A frame with each row's `prediction`, its `lower` and `upper` bounds, and its `flips`.
 
         For two classes that is the probability of the second. Above two, each class has such
-        columns, as `lower_<class>`. A model without probabilities gives scores. The bounds are for
-        the row's mean or risk, not for its single outcome.
+        columns, as `lower_<class>`. A model without probabilities gives scores. A survival model
+        gives log hazard ratios, with each refit's mean moved to the model's. The bounds are for the
+        row's mean or risk, not for its single outcome.
         """
         fits = _Fits(self.model, self.refits, X)
         offsets = self.model._model.offsets(offset, fits.matrix.shape[0])
-        step = max(1, _NUMBERS_AT_A_TIME // (len(fits.models) * len(fits.own.bias)))
+        step = max(1, _NUMBERS_AT_A_TIME // (len(fits.models) * len(fits.own.task.classes)))
         parts = []
         for first in range(0, fits.matrix.shape[0], step):
             rows = slice(first, first + step)
             added = 0.0 if offsets is None else offsets[rows]
-            parts.append(self._of_scores([own + added for own in fits.scores(rows)]))
+            parts.append(self._of_scores(fits.models, [own + added for own in fits.scores(rows)]))
         columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         return frames.frame(columns, frames.backend_of(X))
 
@@ -117,12 +119,12 @@ class Stability:
     def _bounds(self, values: Any) -> Floats:
         return np.asarray(np.quantile(values, [0.5 - self.level / 2, 0.5 + self.level / 2], axis=0))
 
-    def _of_scores(self, scores: list[Floats]) -> dict[str, Any]:
-        model = self.model._model
-        own, *others = (_predicted(model, each) for each in scores)
+    def _of_scores(self, models: list[Model], scores: list[Floats]) -> dict[str, Any]:
+        model, fits = models[0], list(zip(models, scores, strict=True))
+        own, *others = (_predicted(*fit, model.task.classes) for fit in fits)
         lower, upper = self._bounds(others)
         columns = _by_class(model, {"prediction": own, "lower": lower, "upper": upper})
-        decided = [similarity.decisions(model, each, self._toward, self._cutoff) for each in scores]
+        decided = [similarity.decisions(*fit, self._toward, self._cutoff) for fit in fits]
         if decided[0] is not None:
             columns["flips"] = np.mean(
                 [np.any(d != decided[0], axis=1) for d in decided[1:]], axis=0
@@ -149,7 +151,7 @@ class Stability:
         model, columns = self.model._model, self._columns()
         task, scale = model.task, model.task.score_name
         if task.link == "log":
-            scale = "factors on the prediction"
+            scale = "hazard ratios" if task.has_baseline else "factors on the prediction"
         texts = [columns["rule"]]
         if "class" in columns:
             texts.append(task.names * len(model.terms))
@@ -181,7 +183,7 @@ class _Fits:
     def __init__(self, model: Reviewed, refits: list[Reviewed], X: Any) -> None:
         models = [estimator._model for estimator in (model, *refits)]
         schema = models[0].with_terms([rule for own in models for rule in own.terms]).schema
-        self.models = [own.with_schema(schema) for own in models]
+        self.models = [_aligned(own, models[0]).with_schema(schema) for own in models]
         # The model refuses a misspelt category of its own; a refit's may have a twin in training.
         source = models[0].schema.source(X)
         models[0].schema.matrix(source, models[0].used_columns)
@@ -218,7 +220,7 @@ def assess(
         alike.append(correlations.max(axis=1, initial=0.0))
         weights.append(nearest @ similarity.centred(_gauged(own, scores), masses))
         if decided is not None:
-            again = similarity.decisions(own, scores + added, toward, cutoff)
+            again = similarity.decisions(refit, scores + added, toward, cutoff)
             flips.append(masses @ np.any(again != decided, axis=1))
     flip_rate = float(np.mean(flips)) if flips else None
     # A copy, since the user may fit the estimator again.
@@ -228,6 +230,12 @@ def assess(
     )
 
 
+def _aligned(refit: Model, model: Model) -> Model:
+    """A log hazard ratio is against a base that each fit chooses for itself."""
+    shift = model.task.shift_from(refit.task)
+    return replace(refit, intercept=tuple((refit.bias + shift).tolist())) if shift else refit
+
+
 def _gauged(model: Model, scores: Floats) -> Floats:
     """One column of signed scores, or each label's against the mean: only differences count."""
     if model.task.direction is not None:
@@ -235,11 +243,15 @@ def _gauged(model: Model, scores: Floats) -> Floats:
     return np.asarray(scores - scores.mean(axis=1, keepdims=True))
 
 
-def _predicted(model: Model, scores: Floats) -> Floats:
+def _predicted(model: Model, scores: Floats, classes: Array) -> Floats:
     task = model.task
     if task.predicts == "number":
         return task.predict(scores)
     values = task.probabilities(scores) if task.has_probabilities else _gauged(model, scores)
+    if len(task.classes) < len(classes):
+        # A resample may lack a rare level.
+        own, values = values, np.zeros((len(values), len(classes)))
+        values[:, np.isin(classes, task.classes)] = own
     return values[:, -1] if values.shape[1] <= 2 else values
 
 
