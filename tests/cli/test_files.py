@@ -1,6 +1,7 @@
 """Files as people save them, and `predict` as a stream."""
 
 import csv
+import gzip
 import io
 import os
 import random
@@ -108,6 +109,27 @@ def test_each_form_gives_the_clean_files_result(cli, table, form):
     # The model remembers the flags, and still takes a plain file.
     assert cli("predict", "m.json", "d.csv", "--probabilities") == scored
     assert cli("predict", "m.json", "clean.csv", "--probabilities") == scored
+
+
+def test_each_format_gives_the_clean_files_result(cli, table):
+    write("clean.csv", text_of(table))
+    expected = fit(cli, "clean.csv", *QUICK)
+    forms = [
+        ("bom.csv", text_of(table).replace("\n", "\r\n").encode("utf-8-sig"), []),
+        ("marks.csv", text_of(table, na_rep="?").encode(), []),
+        ("marks.csv", text_of(table, na_rep="n/a").encode(), []),
+        ("d.tsv.gz", gzip.compress(text_of(table, sep="\t").encode()), []),
+        ("d.parquet", table.set_axis(table.index[::-1].tolist()).to_parquet(), []),
+        ("commas.csv", text_of(table, decimal=",").encode(), []),
+        ("latin.csv", text_of(table).encode("cp1252"), ["--encoding", "cp1252"]),
+        ("wide.csv", text_of(table).encode("utf-16"), ["--encoding", "utf-16"]),
+        ("odd.csv", text_of(table, na_rep="unknown").encode(), ["--missing", "unknown"]),
+    ]
+    for name, content, flags in forms:
+        Path(name).write_bytes(content)
+        if flags:
+            assert flags[0] in fit(cli, name, fails=True), name
+        assert fit(cli, name, *flags, *QUICK) == expected, name
 
 
 def test_a_remembered_layout_does_not_spoil_a_plain_file(cli, table):
@@ -345,9 +367,10 @@ def test_output_is_utf_8_whatever_the_locale(cli, monkeypatch):
         ("a", ""),
         ("note,a,note\nx,1,y\n", "p"),
         ("a\n1\n\n1\n", "pqp"),
+        ("a,note\n1,x\n,\n\n,x\n", "pq"),
         ("a,note\n1," + "x" * 200_000 + "\n,z\n", "pq"),
     ],
-    ids=["no rows", "no line end", "a repeated name", "a blank line", "a long cell"],
+    ids=["no rows", "no line end", "a repeated name", "a blank line", "empty rows", "a long cell"],
 )
 def test_one_line_for_each_row(cli, content, lines):
     write("d.csv", "a,y\n" + "1,p\n,q\n" * 15)
