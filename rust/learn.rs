@@ -48,6 +48,8 @@ pub struct Outcome {
     pub learned: Learned,
     /// Columns whose categories are nearly all too rare to be named.
     pub unusable_columns: Vec<usize>,
+    /// How many independent cases the rows are, unless only a sample was looked at.
+    pub n_cases: Option<f64>,
 }
 
 /// Trains on `table`.
@@ -122,5 +124,7 @@ pub fn learn(
         validation.loss *= rates.mean_exposure;
         validation.null_loss *= rates.mean_exposure;
     }
-    Ok(Outcome { learned, unusable_columns: data.unusable_columns() })
+    let counts = data.cases.iter().map(|case| f64::from(case.count));
+    let n_cases = (!data.is_sample()).then(|| counts.sum());
+    Ok(Outcome { learned, unusable_columns: data.unusable_columns(), n_cases })
 }

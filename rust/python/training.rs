@@ -112,6 +112,7 @@ struct Diagnostics {
     alpha: Option<f64>,
     shrinkage: Option<f64>,
     validation: Option<Validation>,
+    n_cases: Option<f64>,
 }
 
 impl Problem<'_> {
@@ -124,7 +125,7 @@ impl Problem<'_> {
     ) -> PyResult<Found<'py>> {
         let (table, labels) = (self.table.borrow()?, self.labels.borrow()?);
         let (Plain(columns), Plain(settings)) = (&self.columns, &self.settings);
-        let Outcome { learned, unusable_columns } =
+        let Outcome { learned, unusable_columns, n_cases } =
             job.run(py, |watch| learn(&table, columns, labels, spaces, margin, settings, watch))?;
         let diagnostics = Diagnostics {
             value: learned.status.value,
@@ -135,6 +136,7 @@ impl Problem<'_> {
             alpha: learned.alpha,
             shrinkage: learned.shrinkage,
             validation: learned.validation,
+            n_cases,
         };
         Ok(Found {
             model: ModelRecord::of(py, &learned.model),

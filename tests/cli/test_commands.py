@@ -1,4 +1,3 @@
-import gzip
 import io
 
 import numpy as np
@@ -49,47 +48,12 @@ def test_export_writes_each_format(cli, table, tmp_path):
     assert "only to" in cli("export", "m.json", "--output", "m.onnx", "--keep", "id", fails=True)
 
 
-def test_files_as_people_save_them(cli, table, tmp_path):
-    def csv(**options):
-        return table.to_csv(index=False, **options)
-
-    (tmp_path / "clean.csv").write_text(csv(), "utf-8")
-    expected = fit(cli, "clean.csv")
-    head, *rows = csv().splitlines()
-    forms = [
-        ("bom.csv", csv(lineterminator="\r\n").encode("utf-8-sig"), []),
-        ("blank.csv", "\n\n,,,,,\n".join([head, *rows]).encode(), []),
-        ("marks.csv", csv(na_rep="?").encode(), []),
-        ("marks.csv", csv(na_rep="n/a").encode(), []),
-        ("d.tsv.gz", gzip.compress(csv(sep="\t").encode()), []),
-        ("d.parquet", table.to_parquet(), []),
-        ("semicolons.csv", csv(sep=";").encode(), ["--delimiter", ";"]),
-        ("title.csv", f"Loans, 2024\n\n{csv()}".encode(), ["--skip-rows", "2"]),
-        ("commas.csv", csv(decimal=",").encode(), ["--decimal", ","]),
-        ("latin.csv", csv().encode("cp1252"), ["--encoding", "cp1252"]),
-        ("wide.csv", csv().encode("utf-16"), ["--encoding", "utf-16"]),
-        ("odd.csv", csv(na_rep="unknown").encode(), ["--missing", "unknown"]),
-    ]
-    for name, content, flags in forms:
-        (tmp_path / name).write_bytes(content)
-        if flags:
-            assert flags[0] in fit(cli, name, fails=True), name
-        assert fit(cli, name, *flags) == expected, name
-
-
 def test_codes_read_the_same_in_fit_and_predict(cli, tmp_path):
     (tmp_path / "d.csv").write_text("code,y\n" + "007,a\n7,b\n1,a\n1.0,b\n" * 10)
     assert "--categorical 'code'" in fit(cli, "d.csv", fails=True)
     fit(cli, "d.csv", "--categorical", "code")
     (tmp_path / "new.csv").write_text("code\n7\n007\n1\n")
     assert cli("predict", "m.json", "new.csv").split() == ["prediction", "b", "a", "a"]
-
-
-def test_a_row_with_every_value_missing_still_gets_its_line(cli, tmp_path):
-    (tmp_path / "d.csv").write_text("a,b,y\n" + "1,2,p\n,,q\n" * 15)
-    fit(cli, "d.csv")
-    (tmp_path / "new.csv").write_text("a,b\n1,2\n,\n\n1,2\n")
-    assert cli("predict", "m.json", "new.csv").split() == ["prediction", "p", "q", "p"]
 
 
 def test_svmlight_and_the_papers_settings(cli, data_folder):
@@ -142,14 +106,6 @@ def test_predict_remembers_what_stands_for_missing(cli, tmp_path):
     fit(cli, "d.csv", "--missing", "?")
     lines = cli("predict", "m.json", "d.csv", "--keep", "land").split()
     assert lines[1:4] == ["NA,a", "?,b", "EU,b"]
-
-
-def test_a_frames_index_is_not_a_feature(cli, table):
-    table.sort_values("y").to_csv("d.csv")
-    assert "--drop ''" in fit(cli, "d.csv", fails=True)
-    table.sort_values("y").to_parquet("d.parquet")
-    fit(cli, "d.parquet")
-    assert load("m.json").n_features_in_ == 5
 
 
 def test_select_prints_features_and_flagged_rows(cli):

@@ -19,8 +19,8 @@ _FLAGS = {
     "list it in categorical_features": "pass it as --categorical",
     "give it an ordered categorical dtype": "give its order with --ordered",
     "Convert numbers and dates that are stored as text, and drop identifiers": (
-        "Say how numbers and dates are written, with --thousands, --unit or --date-format (such as "
-        "%d-%b-%y), or rewrite them; and --drop identifiers"
+        "Say how numbers and dates are written, with --thousands, --unit or --date-format, or "
+        "rewrite them; and --drop identifiers"
     ),
     "max_points": "--max-points",
     "monotonic_cst": "--monotonic",

@@ -11,6 +11,7 @@ from prl_rs._cli import (
     export,
     fit,
     flag_values,
+    follow_up,
     predict,
     reading_flags,
     review,
@@ -56,7 +57,7 @@ def parser() -> argparse.ArgumentParser:
     _add_scorecard(command("scorecard", review.scorecard, "print a saved model as whole points"))
     _add_report(command("report", review.report, "judge a saved model on a file, in one HTML page"))
     _add_compare(
-        command("compare", review.report, "show what changed from one saved model to another")
+        command("compare", review.compare, "show what changed from one saved model to another")
     )
     _add_selection(
         command(
@@ -103,6 +104,7 @@ def _add_predict(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("--points", action="store_true", help="add the total of the scorecard")
     _add_decision(sub, "predict that class from this probability on; a regression gains `flagged`")
     _add_scale(sub.add_argument_group("points"))
+    _add_risk(sub.add_argument_group("survival"))
     add_repeated(sub, "--keep", "COLUMN", "copy it to the output")
     sub.add_argument("--quiet", action="store_true", help="show no progress")
     _add_offset(sub.add_argument_group("offset", "By default, that of the fit."), is_fitted=True)
@@ -112,7 +114,20 @@ def _add_predict(sub: argparse.ArgumentParser) -> None:
 def _add_decision(sub: argparse.ArgumentParser, about_cutoff: str) -> None:
     about = "the class of interest (default: the later of two); for a regression, higher or lower"
     sub.add_argument("--toward", metavar="CLASS", help=about)
-    sub.add_argument("--cutoff", metavar="P", type=float, help=about_cutoff)
+    sub.add_argument("--cutoff", metavar="P", type=_cutoff, help=about_cutoff)
+
+
+def _cutoff(text: str) -> float | str:
+    """A number, or the name of a level."""
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def _add_risk(group: Any) -> None:
+    follow_up.add_horizon(group)
+    follow_up.add_strata(group)
 
 
 def _add_wording(group: Any) -> None:
@@ -135,6 +150,7 @@ def _add_compare(sub: argparse.ArgumentParser) -> None:
     add("--target", metavar="COLUMN", help="the observed outcome, by which to judge both")
     add("--weight", metavar="COLUMN", help="the column of row weights")
     _add_decision(sub, "the probability, or a regression's prediction, that parts the sides")
+    follow_up.add_columns(sub.add_argument_group("survival"))
     _add_offset(sub.add_argument_group("offset", "By default, that of each fit."), is_fitted=True)
     reading_flags.add_to(sub.add_argument_group("reading", "By default, as in each fit."))
 
@@ -152,6 +168,7 @@ def _add_scorecard(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("--toward", metavar="CLASS", help=about)
     about = "Without these, a model that was fitted with --max-points keeps its own points."
     _add_scale(sub.add_argument_group("scale", about))
+    follow_up.add_horizon(sub)
     query = sub.add_argument_group("SQL")
     query.add_argument("--sql", choices=tuple(DIALECTS), help="print a query instead")
     query.add_argument("--table", help="the table that the query reads (default data)")
@@ -180,6 +197,9 @@ def _add_report(sub: argparse.ArgumentParser) -> None:
     add("--group", metavar="COLUMN", help="resample whole groups (default: those of the fit)")
     add("--jobs", dest="n_jobs", metavar="N", type=int, help="processes for the resamples")
     add("--quiet", action="store_true", help="show no progress")
+    survival = sub.add_argument_group("survival")
+    follow_up.add_columns(survival)
+    follow_up.add_horizon(survival)
     _add_offset(sub.add_argument_group("offset", "By default, that of the fit."), is_fitted=True)
     reading_flags.add_to(sub.add_argument_group("reading", "By default, as in the fit."))
 
@@ -198,6 +218,7 @@ def _add_export(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("--format", choices=export.FORMATS, help="default: by the suffix of --output")
     sub.add_argument("--output", metavar="FILE", help="write here, not to standard output")
     _add_offset(sub.add_argument_group("offset", "By default, that of the fit."), is_fitted=True)
+    _add_risk(sub.add_argument_group("survival"))
     query = sub.add_argument_group("SQL")
     query.add_argument("--dialect", choices=tuple(DIALECTS), help="default sqlite")
     query.add_argument("--table", help="the table that the query reads (default data)")
@@ -259,14 +280,16 @@ def _add_selection_game(group: Any) -> None:
 def _add_task(group: Any) -> None:
     group.add_argument(
         "--task",
-        choices=("auto", "regression", "classification"),
+        choices=("auto", *settings.TASKS),
         default="auto",
-        help="auto is regression with a flag of this group but --offset, or for a target of many "
-        "different numbers with fractions; it asks where numbers could be either",
+        help="auto follows from the other flags, such as --loss, --event or an --ordered target. "
+        "Else a target of many different numbers with fractions is a regression, and it asks where "
+        "numbers could be classes too",
     )
     group.add_argument("--loss", choices=LOSSES, help="of a regression (default squared_error)")
     group.add_argument("--quantile", metavar="Q", type=float, help="that loss's (default 0.5)")
     group.add_argument("--power", metavar="P", type=float, help="the Tweedie loss's (default 1.5)")
+    follow_up.add_columns(group)
     _add_offset(group, is_fitted=False)
 
 
@@ -325,7 +348,7 @@ def _add_settings(group: Any) -> None:
     group.add_argument(
         "--generator",
         choices=tuple(settings.GENERATORS),
-        help="default: rules for classes, and ramps for a regression",
+        help="default: rules for classes or --max-points, and else ramps",
     )
     group.add_argument("--degree", type=int, help="conditions in a rule, or factors in a monomial")
     group.add_argument("--margin", choices=("smooth", "soft", "hard"))
@@ -334,9 +357,9 @@ def _add_settings(group: Any) -> None:
         "--max-rules",
         metavar="N",
         type=int,
-        help="0 lifts the cap (default 15 a class, or 30 for a regression)",
+        help="0 lifts the cap (default 15 a class, or else 30)",
     )
-    about = "for two classes, give each rule whole points up to N, to be added up by hand"
+    about = "give each rule whole points up to N, to be added up by hand"
     group.add_argument("--max-points", metavar="N", type=int, help=about)
     group.add_argument("--alpha", type=float, help="the smooth margin's price (default: validated)")
     group.add_argument("--nu", type=float, help="the soft margin's share")

@@ -9,6 +9,8 @@ import numpy as np
 from prl_rs._model.reading import Spelling
 from prl_rs._types import Array, Floats
 
+NO_TARGET = "--target must name the column to predict"
+
 
 @dataclass(frozen=True)
 class Roles:
@@ -24,6 +26,10 @@ class Roles:
     offset: Sequence[str] = ()
     #: Whether the offset is the logarithm of its column.
     is_exposure: bool = False
+    #: For a time to an event: the event's column, with the value that stands for it if one does.
+    event: tuple[str, str | None] | None = None
+    entry: str | None = None
+    strata: str | None = None
     #: None if the command takes no categories.
     categorical: Sequence[str] | None = None
     ordered: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -32,6 +38,7 @@ class Roles:
     def apart(self) -> list[str]:
         """The columns that are not features."""
         named = [self.target, *self.dropped, self.weight, self.group, self.time, *self.offset]
+        named += [self.event and self.event[0], self.entry, self.strata]
         return [name for name in named if name is not None]
 
     @property
@@ -50,6 +57,8 @@ class Dataset:
     #: The target as numbers, if it can be read so.
     measured: Floats | None = None
     spellings: tuple[Spelling, ...] = ()
+    #: Those of an ordered target, if it is text.
+    levels: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

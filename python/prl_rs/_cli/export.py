@@ -33,7 +33,7 @@ def run(args: Namespace) -> None:
     if format == "xlsx":
         if args.output is None:
             raise ValueError("a workbook is a file; pass --output")
-        model.to_excel(args.output, **_offset_of(model, args))
+        model.to_excel(args.output, **_inputs_of(model, args))
         return
     content = _exported(model, format, args)
     if args.output is None:
@@ -52,17 +52,21 @@ def _format(args: Namespace) -> str:
     raise ValueError("pass --format, or an --output that ends in .sql, .onnx, .pmml or .xlsx")
 
 
-def _offset_of(model: Estimator, args: Namespace) -> dict[str, Any]:
+def _inputs_of(model: Estimator, args: Namespace) -> dict[str, Any]:
+    """The parameters that name any offset and strata, and any horizon."""
     added: dict[str, Any] = {}
     if model._model.offset is not None:
         added = {"offset": 0}
     if (offset := offsets.to_score_with(model._model, args)) is not None:
         added = {"exposure" if offset.is_exposure else "offset": offset.columns}
+    if args.horizon is not None or args.strata is not None:
+        model._model.task.baseline_expression(args.horizon, args.strata)  # refuses what cannot be
+        added |= {"horizon": args.horizon, "strata": args.strata}
     return added
 
 
 def _exported(model: Estimator, format: str, args: Namespace) -> bytes:
-    added = _offset_of(model, args)
+    added = _inputs_of(model, args)
     if format == "onnx":
         return bytes(model.to_onnx(**added).SerializeToString())
     if format == "pmml":

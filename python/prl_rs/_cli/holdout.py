@@ -18,12 +18,12 @@ _LEAST_LEFT = 3
 _NEVER = -1e3
 
 
-def rows(data: Dataset, share: float, seed: int, has_classes: bool) -> Array:
+def rows(data: Dataset, share: float, seed: int, classes: Array | None) -> Array:
     """The latest times, or else whole groups, or else a share of each class."""
     held, seed = np.zeros(len(data.y), dtype=bool), seed % 2**32
     units = data.groups if data.times is None else data.times
     if units is None:
-        strata = np.unique(data.y, return_inverse=True)[1] if has_classes else held.astype(int)
+        strata = held.astype(int) if classes is None else np.unique(classes, return_inverse=True)[1]
         # Every class keeps a row to learn from.
         spare = np.delete(np.arange(len(held)), np.unique(strata, return_index=True)[1])
         if count := min(int(share * len(held)), len(spare)):
@@ -69,6 +69,9 @@ def report(trial: Any, final: Any, data: Dataset, held: Array) -> list[str]:
     held = held & (data.weights > 0)
     X = data.X.filter(held) if hasattr(data.X, "filter") else data.X[held]
     offset = None if data.offset is None else data.offset[held]
+    if trial._model.task.has_baseline:
+        # The baseline is a part of what is judged.
+        final = trial
     labels = final._model.task.labels
     scores = np.full((held.sum(), len(labels)), _NEVER)
     scores[:, np.isin(labels, trial._model.task.labels)] = trial._scores(X, offset)

@@ -11,7 +11,7 @@ from prl_rs._cli.data import Chunk
 from prl_rs._data.schema import Encoded
 from prl_rs._estimators.base import Estimator
 from prl_rs._review import contributions, reasons
-from prl_rs._types import Floats
+from prl_rs._types import Array, Floats
 
 _MOST_REASONS = 1000
 #: For reasons: three for each of its usual three columns, and its value.
@@ -26,6 +26,9 @@ class Outputs:
             raise ValueError("--probabilities needs a classifier with the smooth margin")
         count = _checks.integer("--reasons", args.reasons, 0, _MOST_REASONS)
         _refuse_idle_flags(args)
+        self._known_strata = getattr(estimator, "strata_", ())
+        if args.horizon is not None:
+            model.task.baseline_expression(args.horizon, args.strata)  # refuses what cannot be
         self._toward = review.toward_of(model, args)
         reference = reasons.BEST if args.against_best else None
         self._question = reasons.Question(
@@ -42,6 +45,7 @@ class Outputs:
         model = self._model
         names = [*self._args.keep, *model.task.prediction_names]
         names += model.task.probability_names if self._args.probabilities else []
+        names += ["risk"] if self._args.horizon is not None else []
         names += ["flagged"] if self._flags else []
         names += ["points"] if self._card else []
         names += [f"reason_{rank + 1}" for rank in range(self._question.n)]
@@ -66,9 +70,12 @@ class Outputs:
         predicted = (
             task.predict(scores) if cutoff is None else task.at_cutoff(scores, self._toward, cutoff)
         )
-        columns = [*rows.kept, *predicted.reshape(len(scores), -1).T]
+        columns = [*rows.kept[: len(self._args.keep)], *predicted.reshape(len(scores), -1).T]
         if self._args.probabilities:
             columns += list(task.probabilities(scores).T)
+        if self._args.horizon is not None:
+            strata = None if self._args.strata is None else self._strata(rows.kept[-1].to_pylist())
+            columns.append(task.row_risks(scores[:, 0], self._args.horizon, strata))
         if self._flags:
             columns.append(task.reaches(scores, self._toward, cutoff).astype(int))
         if self._card:
@@ -81,6 +88,13 @@ class Outputs:
             )
             columns += list(added.reshape(len(scores), -1).T)
         return columns
+
+    def _strata(self, cells: list[Any]) -> Array:
+        if None in cells or "" in cells:
+            raise ValueError(
+                f"column {self._args.strata!r} has a blank, but a risk needs a stratum"
+            )
+        return review.as_known_labels(np.array(cells, dtype=object), self._known_strata)
 
     def _reasons(self, rows: Chunk, scores: Floats) -> list[list[str]]:
         model, source = self._model, self._model.schema.source(rows.X)
@@ -98,6 +112,8 @@ def _refuse_idle_flags(args: Namespace) -> None:
         raise ValueError("--against-best and --wording apply only with --reasons")
     if args.toward and not (args.reasons or args.points or args.cutoff is not None):
         raise ValueError("--toward applies only with --cutoff, --reasons or --points")
+    if args.strata and args.horizon is None:
+        raise ValueError("--strata applies only with --horizon")
     for name in review.SCALE_FLAGS:
         if getattr(args, name) is not None and not args.points:
             raise ValueError(f"--{name.replace('_', '-')} applies only with --points")

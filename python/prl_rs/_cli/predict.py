@@ -46,10 +46,11 @@ def run(args: Namespace) -> None:
 def _rows(fitted: Fitted, args: Namespace) -> Iterator[Chunk]:
     model = fitted.model
     file, offset = DataFile.of(args, fitted.reading), offsets.to_score_with(model, args)
+    kept = [*args.keep, *([] if args.strata is None else [args.strata])]
     if file.format == "svmlight":
-        if args.keep or offset:
+        if kept or offset:
             raise ValueError(svmlight.NO_NAMES)
         return svmlight.rows(file, model.schema)
     from prl_rs._cli.tables import scoring
 
-    return scoring.rows(file, model.schema, args.keep, offset)
+    return scoring.rows(file, model.schema, kept, offset)

@@ -24,7 +24,7 @@ _SUFFIXES = {
 #: Tells an exported query from one that a person wrote.
 SQL_MARK = b"-- Written by prl_rs\n"
 #: The starts of the names of the columns that `predict` can add.
-_ADDED = ("probability_", "reason", "flagged", "points", "contribution_")
+_ADDED = ("risk", "probability_", "reason", "flagged", "points", "contribution_")
 
 
 @dataclass(frozen=True)

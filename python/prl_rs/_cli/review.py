@@ -1,6 +1,8 @@
 """`scorecard` and `report`, and what `predict` shares with them."""
 
 from argparse import Namespace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +10,14 @@ import numpy as np
 from scipy import sparse
 
 from prl_rs import _checks
-from prl_rs._cli import offsets, replacing, svmlight
-from prl_rs._cli.data import Dataset, Roles
+from prl_rs._cli import follow_up, offsets, replacing, svmlight
+from prl_rs._cli.data import NO_TARGET, Dataset, Roles
 from prl_rs._cli.reading import DataFile
+from prl_rs._data.spelling import as_known
 from prl_rs._estimators.base import Estimator
 from prl_rs._estimators.loading import load
-from prl_rs._model.fitted import Fitted
-from prl_rs._model.model import Model
+from prl_rs._model.model import Model, Offset
+from prl_rs._review import comparison
 from prl_rs._review import scorecard as scorecards
 from prl_rs._review.report.page import report as write_report
 from prl_rs._review.scorecard import Scorecard
@@ -42,24 +45,25 @@ def report(args: Namespace) -> None:
     if args.output is None and Path(USUAL_REPORT).exists():
         raise ValueError(f"{USUAL_REPORT} exists; name the page to write with --output")
     output = USUAL_REPORT if args.output is None else args.output
-    replacing.check(output, replacing.REPORT, args.data, args.model)
+    replacing.check(
+        output, replacing.REPORT, args.data, args.model, *filter(None, [args.challenger])
+    )
     estimator = load(args.model)
-    model = estimator._model
-    if model.task.predicts == "ranks":
-        raise ValueError("--target holds no rankings; write a ranker's report with prl_rs.report")
+    challengers = [] if args.challenger is None else [load(args.challenger)]
     if args.group and not args.stability:
         raise ValueError("--group applies only with --stability; for figures, pass --subgroup")
-    decision = {"toward": toward_of(model, args), "cutoff": args.cutoff}
-    data, others = _read(estimator._checked(), args, _group_of(estimator, args))
-    y = data.y if model.task.predicts == "number" else _as_classes(data.y, model)
-    offset = 0 if args.no_offset and model.offset else data.offset
-    rows: dict[str, Any] = {"sample_weight": data.weights, "offset": offset, **decision}
+    decision = {"toward": toward_of(estimator._model, args), "cutoff": args.cutoff}
+    group = _group_of(estimator, args)
+    data, y, others = _read([estimator, *challengers], args, group, args.subgroup)
+    if y is None:
+        raise ValueError(NO_TARGET)
+    rows: dict[str, Any] = {"sample_weight": data.weights, "offset": data.offset, **decision}
     refits = None
     if args.stability:
         count, verbose = _checks.integer("--stability", args.stability, 2), int(not args.quiet)
         refits = stability(
             estimator,
-            data.X,
+            estimator._model.schema.own_part(data.X),
             y,
             count,
             groups=data.groups,
@@ -75,15 +79,27 @@ def report(args: Namespace) -> None:
         output,
         subgroups=subgroups,
         stability=refits,
+        challenger=challengers[0] if challengers else None,
+        horizon=args.horizon,
         title=args.title,
         **rows,
     )
 
 
+def compare(args: Namespace) -> None:
+    old, new = load(args.old), load(args.new)
+    data, y, _ = _read([old, new], args, group=None, subgroups=())
+    rows = {"sample_weight": data.weights, "offset": data.offset}
+    toward = toward_of(old._model, args)
+    print(comparison.compare(old, new, data.X, y, args.cutoff, toward=toward, **rows))
+
+
 def card_of(estimator: Estimator, args: Namespace) -> Scorecard:
     scale = {name: getattr(args, name) for name in SCALE_FLAGS}
     toward = toward_of(estimator._model, args)
-    return scorecards.of(estimator._checked(), estimator._class_weight, toward, **scale)
+    return scorecards.of(
+        estimator._checked(), estimator._class_weight, toward, args.horizon, **scale
+    )
 
 
 def toward_of(model: Model, args: Namespace) -> Any:
@@ -104,28 +120,51 @@ def _group_of(estimator: Estimator, args: Namespace) -> str | None:
     return profile.group_column
 
 
-def _read(fitted: Fitted, args: Namespace, group: str | None) -> tuple[Dataset, dict[str, Array]]:
-    model = fitted.model
-    file, offset = DataFile.of(args, fitted.reading), offsets.to_score_with(model, args)
-    is_numeric = model.task.predicts == "number"
-    roles = Roles(
-        args.target, "numbers" if is_numeric else "labels", weight=args.weight, group=group
-    )
-    others = [name for name in args.subgroup if name not in model.schema.names]
+def _read(
+    estimators: Sequence[Estimator], args: Namespace, group: str | None, subgroups: Sequence[str]
+) -> tuple[Dataset, Any, dict[str, Array]]:
+    """The columns of all the models, any target as they know it, and the other subgroups."""
+    models = [own._model for own in estimators]
+    task, schema = models[0].task, comparison.schema_of(models)
+    if task.predicts == "ranks" and (args.target or len(models) == 1):
+        raise ValueError("--target holds no rankings; judge a ranker with prl_rs.report")
+    file, offset = DataFile.of(args, estimators[0]._checked().reading), _offset_of(models, args)
+    kind: Any = "numbers" if task.predicts == "number" else "labels"
+    roles = Roles(args.target, kind, weight=args.weight, group=group)
+    is_survival = task.usual_horizon is not None and args.target is not None
+    roles = follow_up.with_columns(roles, args, is_survival)
+    others = [name for name in subgroups if name not in models[0].schema.names]
     if file.format != "svmlight":
         from prl_rs._cli.tables import judging
 
-        return judging.read(file, model.schema, roles, offset, others)
-    if offset or others:
+        data, cells = judging.read(file, schema, roles, offset, others)
+    elif offset or others:
         raise ValueError(svmlight.NO_NAMES)
-    data = svmlight.training(file, roles)
-    # A file need not mention the last columns.
-    n_columns = max(data.X.shape[1], len(model.schema.columns))
-    X = sparse.csr_array((data.X.data, data.X.indices, data.X.indptr), (len(data.y), n_columns))
-    return Dataset(X, data.y, data.weights), {}
+    else:
+        data, cells = _widened(svmlight.training(file, roles), len(schema.columns)), {}
+    if args.no_offset and any(model.offset for model in models):
+        data = replace(data, offset=np.zeros(len(data.y)))
+    if args.target is None and file.format != "svmlight":
+        return data, None, cells
+    return data, as_known_labels(data.y, task.classes) if kind == "labels" else data.y, cells
 
 
-def _as_classes(y: Array, model: Model) -> Array:
-    """A text file spells a class, whatever type it had in the fit."""
-    by_text = {str(label): label for label in model.task.classes}
-    return np.fromiter((by_text.get(str(label), label) for label in y.tolist()), dtype=object)
+def _offset_of(models: Sequence[Model], args: Namespace) -> Offset | None:
+    with_offset = [model for model in models if model.offset] or models
+    first, *others = (offsets.to_score_with(model, args) for model in with_offset)
+    if any(other != first for other in others):
+        raise ValueError("the models have different offsets; name one with --offset or --exposure")
+    return first
+
+
+def _widened(data: Dataset, n_columns: int) -> Dataset:
+    """An svmlight file need not mention the last columns."""
+    shape = len(data.y), max(data.X.shape[1], n_columns)
+    return replace(data, X=sparse.csr_array((data.X.data, data.X.indices, data.X.indptr), shape))
+
+
+def as_known_labels(cells: Array, labels: Iterable[Any]) -> Array:
+    """A text file spells a label, whatever type it had in the fit."""
+    by_text, given = {str(label): label for label in labels}, cells.tolist()
+    texts = as_known(list(map(str, given)), by_text)
+    return np.fromiter(map(by_text.get, texts, given), dtype=object)

@@ -1,13 +1,16 @@
 """From the flags of `fit` to an estimator, and to the part that each column plays."""
 
 from argparse import Namespace
+from itertools import chain
 from typing import Any
 
 from prl_rs import _checks, generators
-from prl_rs._cli import offsets
+from prl_rs._cli import follow_up, offsets
 from prl_rs._cli.data import Dataset, Roles
 from prl_rs._estimators.classifier import PRLClassifier
+from prl_rs._estimators.ordinal import PRLOrdinalClassifier
 from prl_rs._estimators.regressor import PRLRegressor
+from prl_rs._estimators.survival import PRLSurvival
 from prl_rs._tasks.numbers import Numbers
 
 GENERATORS = {
@@ -23,19 +26,27 @@ _SHARED = (
     *("search", "alpha", "budget", "bias", "weight_kind", "cv"),
     *("max_epochs", "max_time", "n_jobs", "random_state"),
 )
-_FOR_CLASSES = ("margin", "nu", "paper", "balanced", "max_points")
-_FOR_NUMBERS = ("loss", "quantile", "power", "exposure")
+#: The flags that only some tasks take.
+TASKS = {
+    "classification": ("margin", "nu", "paper", "balanced", "max_points"),
+    "regression": ("loss", "quantile", "power", "exposure"),
+    "ordinal": ("max_points",),
+    "survival": ("event", "entry", "strata", "max_points"),
+}
+_IMPLIED = {"event": "survival"} | dict.fromkeys(TASKS["regression"], "regression")
 _INTERACTION_WORDS = {"none": "no_interactions", "pairwise": "pairwise"}
 
 
 def task(args: Namespace) -> str:
     """As far as the flags tell, so it may still be "auto"."""
-    for_classes, for_numbers = _given(args, _FOR_CLASSES), _given(args, _FOR_NUMBERS)
-    chosen = str(args.task)
-    if chosen == "auto" and (for_numbers or for_classes):
-        chosen = "regression" if for_numbers else "classification"
-    if unsuited := (for_classes if chosen == "regression" else for_numbers):
-        raise ValueError(f"--{next(iter(unsuited)).replace('_', '-')} does not apply to {chosen}")
+    given, chosen = _given(args, tuple(chain(*TASKS.values()))), str(args.task)
+    if chosen == "auto" and args.target in dict(args.ordered):
+        chosen = "ordinal"
+    if chosen == "auto" and given:
+        implied = (name for flag, name in _IMPLIED.items() if flag in given)
+        chosen = next(implied, "classification")
+    if unsuited := [flag for flag in given if flag not in TASKS[chosen]]:
+        raise ValueError(f"--{unsuited[0].replace('_', '-')} does not apply to {chosen}")
     if chosen == "regression":
         _loss(args)
     return chosen
@@ -55,14 +66,15 @@ def roles(args: Namespace) -> Roles:
         categorical=args.categorical,
         ordered=dict(args.ordered),
     )
+    found = follow_up.with_columns(found, args, task(args) == "survival")
     for flag, names in _constrained(args).items():
         if apart := [name for name in names if name in found.apart]:
             raise ValueError(f"{flag} names {apart[0]!r}, which is not a feature in this fit")
     return found
 
 
-def estimator(args: Namespace, data: Dataset, is_regression: bool) -> Any:
-    name = args.generator or ("ramps" if is_regression else "rules")
+def estimator(args: Namespace, data: Dataset, task: str) -> Any:
+    name = args.generator or ("rules" if task == "classification" or args.max_points else "ramps")
     generator = GENERATORS[name]()
     if args.degree is not None:
         if "degree" not in generator.get_params():
@@ -72,7 +84,10 @@ def estimator(args: Namespace, data: Dataset, is_regression: bool) -> Any:
     params |= _about_columns(args, data) | {"verbose": int(not args.quiet)}
     if args.max_rules is not None:
         params["max_rules"] = args.max_rules or None
-    if is_regression:
+    if task in ("ordinal", "survival"):
+        kind = PRLOrdinalClassifier if task == "ordinal" else PRLSurvival
+        return kind(generator, max_points=args.max_points, **params)
+    if task == "regression":
         params |= _given(args, ("quantile", "power"))
         return PRLRegressor(generator, loss=_loss(args).loss, **params)
     params |= _given(args, ("margin", "nu", "max_points"))
@@ -105,7 +120,9 @@ def _constrained(args: Namespace) -> dict[str, list[str]]:
         "--monotonic": [name for name, _ in args.monotonic],
         "--special-values": [name for name, _ in args.special_values if name is not None],
         "--interactions": [name for own in sets for name in own],
-        "--ordered": [name for name, _ in args.ordered],
+        "--ordered": [
+            name for name, _ in args.ordered if name != args.target or task(args) != "ordinal"
+        ],
     }
 
 

@@ -399,9 +399,7 @@ class Estimator(ExportMixin, TransformerMixin, SharedParameters):
         exposure : str, optional
             Or the column of which the offset is the logarithm.
         """
-        fitted = self._checked()
-        added = lowering.offset_of(fitted.model, offset, exposure)
-        workbook.write(path, fitted.model, sheets.of(fitted, self._class_weight), X, added)
+        self._write_workbook(path, X, lowering.offset_of(self._model, offset, exposure))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, for `prl_rs.load`.
@@ -484,22 +482,29 @@ class Estimator(ExportMixin, TransformerMixin, SharedParameters):
         return self._known_target(y, sample_weight, n_rows)
 
     def _train(self: _Self, rows: Arguments, read_target: TargetReader) -> _Self:
-        params = self._settings()
+        params, name = self._settings(), name_of(rows.y)
+        rows, offset = taken_out(params, rows)
         problem = Problem.of(params, rows.X, read_target, rows.groups, rows.offset)
-        self._fitted, self.row_hardness_ = training.fit(params, problem)
+        fitted, self.row_hardness_ = training.fit(params, problem)
+        self._fitted = _with_origin(fitted, name, offset or fitted.model.offset)
         return self
 
     def _train_anywhere(self: _Self, rows: Arguments) -> _Self:
         """On the workers if X and y are Dask's."""
-        is_spread, name = is_dask(rows.X) and is_dask(rows.y), name_of(rows.y)
-        rows, offset = taken_out(self._settings(), rows if is_spread else rows.collected())
-        if is_spread:
-            self._fitted = cluster.train(self._settings(), rows, self._TARGET, self._target)
-            self.__dict__.pop("row_hardness_", None)
-        else:
-            self._train(rows, partial(self._target, rows.y, rows.sample_weight))
-        self._fitted = _with_origin(self._fitted, name, offset or self._model.offset)
+        if not (is_dask(rows.X) and is_dask(rows.y)):
+            rows = rows.collected()
+            return self._train(rows, partial(self._target, rows.y, rows.sample_weight))
+        rows, offset = taken_out(self._settings(), rows)
+        fitted = cluster.train(self._settings(), rows, self._TARGET, self._target)
+        self._fitted = _with_origin(fitted, name_of(rows.y), offset or fitted.model.offset)
+        self.__dict__.pop("row_hardness_", None)
         return self
+
+    def _write_workbook(
+        self, path: Any, X: Any, offset: Offset | None, horizon: Any = None, strata: Any = None
+    ) -> None:
+        tables = sheets.of(self._checked(), self._class_weight, horizon)
+        workbook.write(path, self._model, tables, X, offset, horizon, strata)
 
     def _given_rows(self, X: Any, y: Any, sample_weight: Any, offset: Any) -> Rows | None:
         if X is None and (y is not None or sample_weight is not None or offset is not None):

@@ -6,6 +6,8 @@ from typing import Any
 from prl_rs import _checks
 from prl_rs._estimators.base import Estimator
 from prl_rs._parameters import with_parameters
+from prl_rs._review import scorecard
+from prl_rs._review.scorecard import Scorecard
 from prl_rs._types import Data
 from prl_rs.generators import Ramps, Rules
 
@@ -19,6 +21,29 @@ class RelativeEstimator(Estimator):
     _: KW_ONLY
     monotonic_cst: Any = None
     max_points: int | None = None
+    offset_column: str | int | None = None
+
+    def scorecard(
+        self, points_to_double: float | None = None, *, horizon: float | None = None
+    ) -> Scorecard:
+        """The model as whole points from 0 up, with a table from the total to the risk.
+
+        Parameters
+        ----------
+        points_to_double : float, optional
+            The points that double the odds of a higher level, or the hazard. None is 20, or for a
+            model with `max_points` its own points.
+        horizon : float, optional
+            For a survival model, the time by which the risk is told. None is a round time in the
+            middle of the follow-up.
+
+        Returns
+        -------
+        Scorecard
+            Print it, or call its `points`, `risk` or `to_sql`.
+        """
+        asked = {"points_to_double": points_to_double}
+        return scorecard.of(self._checked(), None, toward=None, horizon=horizon, **asked)
 
     def _settings(self) -> Data:
         if not _checks.flag("bias", self.bias):

@@ -1,6 +1,7 @@
 """The estimator for times to an event."""
 
 import math
+import os
 from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
@@ -8,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from prl_rs._data.containers import is_dask
-from prl_rs._data.partitions import Arguments
+from prl_rs._data.partitions import Arguments, collecting
 from prl_rs._estimators.relative import RelativeEstimator
 from prl_rs._export import lowering, onnx, pmml, sql
 from prl_rs._export.program import Program
@@ -174,9 +175,9 @@ class PRLSurvival(RelativeEstimator):
         ndarray
             For each row, if it is at risk from the start.
         """
-        task, (scores, parts) = self._task, self._by_baseline(X, strata, offset)
-        time = np.array([task.checked_horizon(horizon, [baseline for baseline, _ in parts])])
-        return -np.expm1(-_joined(parts, scores, partial(task.hazards, times=time))[:, 0])
+        _refuse_dask("a risk", X, strata, offset)
+        scores = self._scores(X, offset)[:, 0]
+        return self._task.row_risks(scores, horizon, read_strata(strata, len(scores)))
 
     def predict_median(self, X: Any, *, strata: Any = None, offset: Any = None) -> Floats:
         """The time by which the event has even odds.
@@ -413,6 +414,31 @@ class PRLSurvival(RelativeEstimator):
         program = self._with_risk(["prediction"], horizon, strata, offset, exposure)
         return pmml.document(program, self._model)
 
+    @collecting
+    def to_excel(
+        self,
+        path: str | os.PathLike[str],
+        X: Any = None,
+        *,
+        horizon: float | None = None,
+        strata: str | None = None,
+        offset: Any = None,
+        exposure: str | None = None,
+    ) -> None:
+        """Write a workbook with the model's tables, and a sheet of plain formulas that scores rows.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file, which appears whole or not at all.
+        X : table, optional
+            Rows to put on that sheet, with any column of the strata or the offset.
+        horizon, strata, offset, exposure : optional
+            As in `to_sql`.
+        """
+        added = lowering.offset_of(self._model, offset, exposure)
+        self._write_workbook(path, X, added, horizon, strata)
+
     @property
     def unique_times_(self) -> Floats:
         return np.unique([time for own in self._task.baselines for time in own.times])
@@ -428,8 +454,6 @@ class PRLSurvival(RelativeEstimator):
     def _with_risk(
         self, outputs: list[str], horizon: Any, strata: Any, offset: Any, exposure: Any
     ) -> Program:
-        if strata is not None and not (isinstance(strata, str) and strata):
-            raise ValueError(f"strata must be the name of a column, got a {type(strata).__name__}")
         model, baseline = self._model, None
         if horizon is not None or strata is not None or "risk" in outputs:
             outputs, baseline = [*outputs, "risk"], self._task.baseline_expression(horizon, strata)
@@ -439,7 +463,7 @@ class PRLSurvival(RelativeEstimator):
         self, X: Any, strata: Any, offset: Any
     ) -> tuple[Floats, list[tuple[Baseline, Array]]]:
         """The rows' scores, and each baseline with the positions of its rows."""
-        _refuse_dask("a curve, a risk or a median", X, strata, offset)
+        _refuse_dask("a curve or a median", X, strata, offset)
         scores = self._scores(X, offset)[:, 0]
         return scores, self._task.rows_by_baseline(read_strata(strata, len(scores)), len(scores))
 

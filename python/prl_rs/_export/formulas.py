@@ -3,7 +3,7 @@
 No formula holds a text. Each refers to a cell that does, so nothing needs quoting.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from prl_rs._data.cells import plain
@@ -20,10 +20,15 @@ _MOST_ARGUMENTS = 250
 
 class Printer:
     def __init__(
-        self, cells: Mapping[str, str], scores: Mapping[str, str], text: Callable[[str], str]
+        self,
+        cells: Mapping[str, str],
+        scores: Mapping[str, str],
+        text: Callable[[str], str],
+        rivals: Sequence[tree.Score],
     ) -> None:
-        """The first two have the letters of each input and step. `text` gives a text's cell."""
-        self._cells, self._scores, self._text = cells, scores, text
+        """The first two have the letters of each input and step. `text` gives a text's cell.
+        Any `rivals` hold the scores of the `Winner`."""
+        self._cells, self._scores, self._text, self._rivals = cells, scores, text, rivals
 
     def value(self, node: tree.Value) -> str:
         match node:
@@ -121,7 +126,8 @@ class Printer:
         return f"({text})" if value < 0 else text
 
     def _winner(self, node: tree.Winner) -> str:
-        scores, labels = list(map(self.value, node.scores)), list(map(self._literal, node.labels))
+        scores = list(map(self.value, self._rivals or node.scores))
+        labels = list(map(self._literal, node.labels))
         if len(scores) == 2:
             return f"IF({scores[1]}>{scores[0]},{labels[1]},{labels[0]})"
         among = f"{scores[0]}:{scores[-1]}"

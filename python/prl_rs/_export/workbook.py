@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from prl_rs import _checks
 from prl_rs import _jobs as jobs
 from prl_rs._data.cells import from_objects, plain
+from prl_rs._data.labels import as_labels
 from prl_rs._data.schema import Column, position
 from prl_rs._data.source import Source
 from prl_rs._export import lowering
@@ -37,12 +38,13 @@ def write(
     tables: Mapping[str, Mapping[str, Any]],
     X: Any,
     offset: Offset | None,
-    **options: Any,
+    horizon: float | None,
+    strata: str | None,
 ) -> None:
-    """`tables` has the columns of each sheet but those that score. `options` go to `lower`."""
+    """`tables` has the columns of each sheet but those that score."""
     xlsxwriter = _checks.extra("xlsxwriter", "excel")
     model.refuse_custom("a workbook")
-    scoring = _Scoring(model, offset, xlsxwriter.utility.xl_col_to_name, options)
+    scoring = _Scoring(model, offset, xlsxwriter.utility.xl_col_to_name, horizon, strata)
     inputs, known = ([[None]] * len(scoring.inputs), {}) if X is None else scoring.read(X)
     n_rows = 1 if X is None else Source(X, list(X) if isinstance(X, Mapping) else None).n_rows
     if n_rows > _MOST_ROWS:
@@ -68,14 +70,19 @@ def write(
 class _Scoring:
     """The columns of the sheet that scores: inputs, results, and then the working."""
 
-    def __init__(self, model: Model, offset: Offset | None, letters: Any, options: Any) -> None:
+    def __init__(
+        self, model: Model, offset: Offset | None, letters: Any, horizon: Any, strata: Any
+    ) -> None:
         self._model, self._offset, task = model, offset, model.task
+        self._horizon, self._strata, baseline = horizon, strata, None
         if len(task.classes) > _MOST_CLASSES:
             raise ValueError(f"a formula chooses among at most {_MOST_CLASSES} classes")
         outputs = ["prediction", *(["probabilities"] if task.has_probabilities else [])]
+        if horizon is not None or strata is not None:
+            outputs, baseline = [*outputs, "risk"], task.baseline_expression(horizon, strata)
         # The terms and the start get cells of their own, so the program is told only of any offset.
         bare = replace(model, terms=(), intercept=(0.0,) * len(model.intercept))
-        program = lowering.lower(bare, outputs, offset, **options)
+        program = lowering.lower(bare, outputs, offset, baseline)
         values = [feature.expression(model.schema, 1.0) for feature in model.features]
         terms = [
             tree.Named(term.text, value) for term, value in zip(model.terms, values, strict=True)
@@ -86,6 +93,8 @@ class _Scoring:
             map(_checked, inputs), key=lambda column: order.get(column.name, len(order))
         )
         steps = [named for step in program.steps for named in step]
+        rivals = _rivals(program)
+        steps += rivals
         self.n_results = len(program.all_results)
         names = [column.name for column in self.inputs] + [own.name for own in program.all_results]
         names += ["cells are valid", *(own.name for own in (*steps, *terms))]
@@ -97,12 +106,12 @@ class _Scoring:
         cells = {column.name: letters(at) for at, column in enumerate(self.inputs)}
         places = {named.name: letters(check + 1 + at) for at, named in enumerate(steps)}
         self.texts: dict[str, int] = {}
-        printer = Printer(cells, places, self._cell_of)
+        printer = Printer(cells, places, self._cell_of, [tree.Score(own.name) for own in rivals])
 
         lines = np.vstack([model.bias, model.weights])
         weights = task.decision_function(lines).reshape(len(lines), -1).T
         self.weights = {
-            named.name: own.tolist() for named, own in zip(program.steps[0], weights, strict=True)
+            named.name: own.tolist() for named, own in zip(program.steps[0], weights, strict=False)
         }
         working = [printer.value(named.value) for named in steps]
         span = f"{letters(len(names) - len(terms))}{ROW}:{letters(len(names) - 1)}{ROW}"
@@ -127,14 +136,17 @@ class _Scoring:
         model, threads = self._model, jobs.threads(None)
         whole = Source(X)
         source = model.schema.source(model.schema.own_part(X))
-        inputs = []
+        inputs, strata = [], None
         for column in self.inputs:
             if column.name in model.schema.names:
                 cells = model.schema.cells(source, model.schema.names.index(column.name))
             else:
-                cells = whole.column(
-                    position(column.name, whole.labels, "offset"), column.name, None
-                ).values
+                parameter = "strata" if column.name == self._strata else "offset"
+                at = position(column.name, whole.labels, parameter)
+                own = whole.column(at, column.name, None)
+                cells = own.values
+                if parameter == "strata":
+                    cells = strata = as_labels(own.labels())
             inputs.append(_as_cells(cells, column))
         matrix = model.encode(source)
         scores, values = model.scores(matrix, threads), model.values(matrix, threads)
@@ -142,6 +154,8 @@ class _Scoring:
             scores = model.with_offset(scores, self._offset.values_in(whole))
         results = list(model.task.predict(scores).reshape(len(scores), -1).T)
         results += list(model.task.probabilities(scores).T) if model.task.has_probabilities else []
+        if self._horizon is not None:
+            results.append(model.task.row_risks(scores[:, 0], self._horizon, strata))
         known = dict(enumerate(results)) | dict(
             enumerate(values.T, len(self.formulas) - len(model.terms))
         )
@@ -149,6 +163,13 @@ class _Scoring:
 
     def _cell_of(self, text: str) -> str:
         return f"{_TEXTS}!$A${self.texts.setdefault(text, len(self.texts) + 2)}"
+
+
+def _rivals(program: programs.Program) -> list[tree.Named]:
+    """What a prediction chooses among, if that has no cells yet. A formula needs it in a range."""
+    winners = (own for own in programs.nodes(program.all_results) if isinstance(own, tree.Winner))
+    values = [own for winner in winners for own in winner.scores if not isinstance(own, tree.Score)]
+    return [tree.Named(f"choice_{at}", value) for at, value in enumerate(values)]
 
 
 def _checked(column: Column) -> Column:

@@ -13,7 +13,6 @@ from prl_rs import _checks
 from prl_rs._data.labels import position_of
 from prl_rs._data.schema import Schema
 from prl_rs._fit import cautions, required, resolving, result, training
-from prl_rs._fit.intervals import cases_in
 from prl_rs._fit.problem import Problem, TargetReader
 from prl_rs._fit.profiling import profile_of
 from prl_rs._model.conditions import is_same_text
@@ -86,7 +85,7 @@ def edited(
         added=tuple(term for term in whole.terms if term.feature in added),
         fixed=tuple(term for term in whole.terms if term.feature in fixed),
     )
-    profile = profile_of(whole, problem, cases_in(problem))
+    profile = profile_of(whole, problem, refitted.diagnostics.n_cases)
     if then := fitted.profile:
         profile = replace(profile, has_groups=then.has_groups, group_column=then.group_column)
     diagnostics = replace(refitted.diagnostics, alpha=before.alpha, shrinkage=before.shrinkage)

@@ -41,8 +41,10 @@ class Uncertainty:
         return shrunk + np.minimum(step, 0) - margin, shrunk + np.maximum(step, 0) + margin
 
 
-def of(model: Model, problem: Problem, scores: Floats, n_cases: float) -> Uncertainty | None:
-    """`scores` include any offset. `n_cases` is how many independent rows the data is worth."""
+def of(
+    model: Model, problem: Problem, scores: Floats, n_counted: float | None
+) -> Uncertainty | None:
+    """`scores` include any offset. `n_counted` is the number of independent cases, if known."""
     task, target, n_terms = model.task, problem.target, len(model.terms)
     if not (task.has_loss and task.direction is not None and problem.settings["bias"]):
         return None
@@ -61,7 +63,7 @@ def of(model: Model, problem: Problem, scores: Floats, n_cases: float) -> Uncert
             return None
         gradients, hessian = information
         groups = None if problem.groups is None else problem.groups[rows]
-        spread, n_units = _spread(gradients, weights, groups, n_cases)
+        spread, n_units = _spread(gradients, weights, groups, _worth(problem, n_counted))
     # Each weight in units of its own curvature, so that a column's scale decides nothing.
     sizes = np.sqrt(np.diag(hessian).clip(np.finfo(float).tiny ** 0.5))
     inverse = np.linalg.pinv(hessian / np.outer(sizes, sizes), 1e-10, hermitian=True) / np.outer(
@@ -92,10 +94,14 @@ def _spread(
     return (gradients / weights[:, None]).T @ gradients * (weights.sum() / n_cases), n_cases
 
 
-def cases_in(problem: Problem) -> float:
-    weights = problem.target.weights
+def _worth(problem: Problem, n_counted: float | None) -> float:
+    """How many independent rows of equal weight would say as much as the data (Kish, 1965)."""
+    target = problem.target
+    n_rows = int(np.count_nonzero(target.weights))
     if "shards" in problem.smooth:
         return float(problem.smooth["shards"][0])
-    if problem.weight_kind == "count":
-        return float(problem.target.sample_weights.sum())
-    return float(1 / ((weights / weights.sum()) ** 2).sum())
+    if n_counted is None:
+        n_counted = target.sample_weights.sum() if problem.weight_kind == "count" else n_rows
+    if n_counted > n_rows:
+        return float(n_counted)
+    return float(n_counted / n_rows / (target.masses**2).sum())

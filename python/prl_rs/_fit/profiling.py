@@ -1,5 +1,6 @@
 """What a new model is to remember of its training rows."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,8 +24,9 @@ from prl_rs._types import Array, Floats
 _MOST_OTHERS = 6
 
 
-def profile_of(model: Model, problem: Problem, n_cases: float) -> Profile:
-    X, target = problem.X, problem.target
+def profile_of(model: Model, problem: Problem, n_cases: float | None) -> Profile:
+    # With the baseline that was fitted, if there is one.
+    X, target = problem.X, dataclasses.replace(problem.target, task=model.task)
     coded, kept = model.with_schema(problem.schema), target.masses > 0
     # The other rows had no say in the fit, and may overflow.
     X = X if kept.all() else problem.schema.rows_of(X, np.flatnonzero(kept))

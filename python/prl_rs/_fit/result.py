@@ -12,7 +12,6 @@ from scipy import sparse
 from prl_rs._data import anonymity
 from prl_rs._data.schema import Column, Schema
 from prl_rs._fit import dates, required
-from prl_rs._fit.intervals import cases_in
 from prl_rs._fit.problem import Problem
 from prl_rs._fit.profiling import profile_of
 from prl_rs._model import statistics
@@ -60,7 +59,7 @@ def as_fitted(found: Data, problem: Problem, given: Sequence[Feature]) -> tuple[
     if losses := found["diagnostics"]["validation"]:
         losses.update({name: target.loss_unit * loss for name, loss in losses.items()})
     diagnostics = msgspec.convert(found["diagnostics"], Diagnostics)
-    return Fitted(model, diagnostics, profile_of(model, problem, cases_in(problem))), spans
+    return Fitted(model, diagnostics, profile_of(model, problem, diagnostics.n_cases)), spans
 
 
 def described(

@@ -16,6 +16,7 @@ class Scored:
     scores: Floats
     offsets: Floats | None = None
     toward: Any = None
+    horizon: float | None = None
 
 
 @dataclass(frozen=True)
@@ -69,12 +70,18 @@ class Evaluation:
     #: The position of the event of interest, if there is one.
     watched: int | None = None
     amounts: Amounts | None = None
+    #: A number that sums up an outcome which is none, such as a level.
+    stand_in: Amounts | None = None
+    #: From a mask of rows and some times, to their observed and predicted survival curves.
+    curves: Callable[[Array, Floats], tuple[Floats, Floats]] | None = None
+    #: When the last few rows left the follow-up.
+    end: float = 0.0
 
     @property
     def outcome(self) -> Amounts | None:
         """One number a row beside its prediction: the amount, or the watched event."""
-        if self.amounts is not None or self.watched is None:
-            return self.amounts
+        if self.watched is None:
+            return self.amounts or self.stand_in
         event = self.events[self.watched]
         return Amounts(event.name, event.happened, event.grades, self.masses)
 

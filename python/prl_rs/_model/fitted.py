@@ -38,6 +38,8 @@ class Diagnostics(Record, frozen=True):
     shrinkage: Annotated[float, Meta(ge=0)] | None
     validation: Validation | None
     history: tuple[Epoch, ...]
+    #: How many independent cases the rows were, if all were looked at.
+    n_cases: Finite | None = None
 
 
 class Edit(Record, frozen=True):

@@ -17,6 +17,7 @@ from prl_rs._types import Array, Floats, read_only
 Link: TypeAlias = Literal["identity", "logit", "log"]
 
 _ONE_LABEL = read_only(np.array(["prediction"], dtype=object))
+NO_HORIZON = "only a survival model takes a horizon"
 _WAYS = {"higher": 1.0, "lower": -1.0}
 
 
@@ -35,6 +36,9 @@ class Task:
     competes: ClassVar[bool] = False
     #: Whether it holds cut points or a baseline hazard, which a fit sets in place of an intercept.
     has_baseline: ClassVar[bool] = False
+    #: What the mean outcome of some rows is, and whether that is a share of them.
+    mean_outcome: ClassVar[str] = "mean y"
+    observes_shares: ClassVar[bool] = False
 
     def check(self) -> None:
         """Refuses stored fields that no fit could have given."""
@@ -69,6 +73,11 @@ class Task:
     def factor_name(self) -> str | None:
         """What the exponential of a weight is, if it means something."""
         return None
+
+    @property
+    def score_ranges(self) -> list[tuple[float, float]]:
+        """For each of `classes`, the scores that predict it, if one score decides among them."""
+        return []
 
     @property
     def score_names(self) -> list[str]:
@@ -132,6 +141,25 @@ class Task:
 
     def probability_expressions(self, scores: Sequence[Score]) -> Steps:
         raise NotImplementedError
+
+    # For a task with a baseline
+
+    @property
+    def usual_horizon(self) -> float | None:
+        """The time by which risks are told if the user names none, where they need one."""
+        return None
+
+    def risks(self, scores: Floats, horizon: float | None) -> dict[str, Floats]:
+        """By name, the probabilities that a flat array of scores stands for."""
+        raise NotImplementedError
+
+    def row_risks(self, scores: Floats, horizon: Any, strata: Array | None) -> Floats:
+        """The chance of an event by `horizon`, for a flat array of scores."""
+        raise ValueError(NO_HORIZON)
+
+    def baseline_expression(self, horizon: Any, strata: str | None) -> Value:
+        """The logarithm of the cumulative hazard at a score of 0. `strata` names their column."""
+        raise ValueError(NO_HORIZON)
 
     # Decisions
 

@@ -153,7 +153,7 @@ def observed_text(model: Model, lines: Lines) -> Callable[[Line], dict[str, str]
             "observed": ""
             if value is None
             else percent(value)
-            if scales.observes_shares(task)
+            if task.observes_shares
             else amounts[value]
         }
 

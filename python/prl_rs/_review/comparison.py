@@ -1,5 +1,6 @@
 """Two models side by side: each effect before and after, and the rows that change sides."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
@@ -10,14 +11,14 @@ from prl_rs import _core
 from prl_rs._data import frames
 from prl_rs._data.labels import distinct
 from prl_rs._data.partitions import collecting
-from prl_rs._data.schema import NUMERIC_KINDS, Column, sorted_labels
+from prl_rs._data.schema import NUMERIC_KINDS, Column, Schema, sorted_labels
 from prl_rs._model.bands import Bands
 from prl_rs._model.blocks import blocks_of, joint_terms
 from prl_rs._model.evaluation import Scored
 from prl_rs._model.model import Model
 from prl_rs._model.tabulation import Observations
 from prl_rs._model.terms import Product
-from prl_rs._model.wording import printable
+from prl_rs._model.wording import label_text, printable
 from prl_rs._review import display, figures, reviewed, scales
 from prl_rs._review.display import Table
 from prl_rs._review.figures import counted, measured, percent
@@ -114,6 +115,17 @@ def compare(
     both = rows_of(old, new, X, y, sample_weight, offset)
     columns, tables, flips = tabulate(*both, toward, cutoff)
     return Comparison(columns, tables, flips, both[0].masses)
+
+
+def schema_of(models: Sequence[Model]) -> Schema:
+    """One with the columns and the categories of all the models."""
+    if len(models) == 1:
+        return models[0].schema
+    by_name = defaultdict[str, list[Column]](list)
+    for model in models:
+        for column in model.schema.columns:
+            by_name[column.name].append(column)
+    return replace(models[0].schema, columns=tuple(map(_united, by_name.values())))
 
 
 def rows_of(
@@ -316,7 +328,8 @@ def _measures(old: Rows, new: Rows, toward: Any) -> Table:
 
 
 def _movement(old: Rows, new: Rows) -> Table:
-    changes, task = (new.whole_scores - old.whole_scores)[:, 0], old.model.task
+    task = old.model.task
+    changes = (new.whole_scores - old.whole_scores)[:, 0] + task.shift_from(new.model.task)
     levels = (_core.quantile(changes, old.masses, level) for level in _QUANTILES)
     rows = [
         {"share of the rows": f"{share:.0%}", "change up to": scales.amount_text(task, level)}
@@ -328,7 +341,7 @@ def _movement(old: Rows, new: Rows) -> Table:
 def _sides(rows: Rows, before: Array, after: Array, toward: Any, cutoff: Any) -> Table:
     """The rows by their old and new decisions, with what was observed on them."""
     task, flips = rows.model.task, np.any(before != after, axis=1)
-    where = "" if cutoff is None else f" at the cut-off {cutoff:g}"
+    where = "" if cutoff is None else f" at the cut-off {label_text(cutoff)}"
     title = f"{percent(float(rows.masses @ flips))} of the rows change sides{where}."
     if task.predicts == "ranks":
         return Table(title.replace("sides", "their ranking"), [], [])
@@ -345,7 +358,7 @@ def _sides(rows: Rows, before: Array, after: Array, toward: Any, cutoff: Any) ->
     heading = (
         "observed" if observations.outcome is None else f"observed {observations.outcome.name}"
     )
-    write = percent if scales.observes_shares(task) else figures.level
+    write = percent if task.observes_shares else figures.level
     lines = []
     for pair, found in zip(pairs, observations.of_bands(places, len(pairs)), strict=True):
         line = {

@@ -67,7 +67,7 @@ def _observed(model: Model, section: Section, rows: Rows) -> dict[str, Floats]:
         ]
     )
     found = {"observed": means[..., 0].ravel(), "expected": means[..., 1].ravel()}
-    if rows.offsets is not None and model.task.link == "log":
+    if rows.offsets is not None and model.task.link == "log" and not model.task.has_baseline:
         exposures = rows.weights * np.exp(rows.offsets[:, 0])
         found["exposure"] = np.array([exposures @ inside for inside in members])
         base = next((at for at, line in enumerate(section.lines) if line.is_base), None)

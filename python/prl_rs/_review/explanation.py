@@ -153,7 +153,8 @@ class Explanation:
         if task.predicts == "ranks":
             return " > ".join(task.names[label] for label in np.argsort(predicted))
         if task.predicts == "number":
-            return scales.level_text(task, scores[0, 0], (amount for _, amount in self._steps(at)))
+            text = scales.level_text(task, scores[0, 0], (amount for _, amount in self._steps(at)))
+            return f"{task.factor_name} {text}" if task.has_baseline else text
         if not task.has_probabilities:
             return printable(str(predicted))
         chance = task.probabilities(scores)[0, np.argmax(task.classes == predicted)]
@@ -221,7 +222,7 @@ class Explanation:
             rows = [
                 [start, first],
                 *rows,
-                ["prediction" if task.predicts == "number" else "total", last],
+                [scales.total_name(task), last],
             ]
         elif task.direction is not None:
             steps += [

@@ -43,22 +43,24 @@ def _of_one_score(model: Model, base_rates: Sequence[float]) -> RuleTable:
     if task.link == "log":
         effect, start = "factor", start.replace("the offset", "exp(offset)")
         legend = (
-            f"The prediction is the product of {start} and each factor to the power of its term."
+            f"The {scales.total_name(task)} is the product of {start} and each factor to the "
+            "power of its term."
         )
         columns["factor"] = np.exp(weights)
     columns["coverage"] = np.array([term.coverage for term in terms])
     means = np.array([term.target_mean for term in terms], dtype=float)
     base = scales.level_text(task, model.intercept[0], weights)
     lines = [{"term": scales.bias_name(task), effect: base, "coverage": percent(1)}]
-    for term, weight, mean in zip(terms, weights, figures.levels(means.tolist()), strict=True):
+    texts = list(map(percent, means)) if task.observes_shares else figures.levels(means.tolist())
+    for term, weight, mean in zip(terms, weights, texts, strict=True):
         line = {"term": term.text, effect: scales.amount_text(task, weight)}
-        lines.append(line | {"coverage": percent(term.coverage), "mean y": mean})
+        lines.append(line | {"coverage": percent(term.coverage), task.mean_outcome: mean})
     # Rows with different offsets are not comparable, so their mean would mislead.
     if model.offset is not None:
         return RuleTable(legend, lines, ["term", effect, "coverage"], columns)
-    rates = np.full(len(terms), base_rates[0] if base_rates else math.nan)
+    rates = np.full(len(terms), base_rates[0] if len(base_rates) == 1 else math.nan)
     columns |= {"target_mean": means, "base_rate": rates}
-    return RuleTable(legend, lines, ["term", effect, "coverage", "mean y"], columns)
+    return RuleTable(legend, lines, ["term", effect, "coverage", task.mean_outcome], columns)
 
 
 def _of_all_labels(model: Model) -> RuleTable:

@@ -28,6 +28,9 @@ def described(task: Task, target_name: str | None) -> str:
         return f"score of {task.names[1]} over {task.names[0]}"
     if task.competes:
         return f"{'log-odds' if task.has_loss else 'score'} of {event_name(task, 1, target_name)}"
+    if task.has_baseline:
+        what = task.factor_name if task.link == "log" else task.score_name
+        return str(what) if name is None or task.link == "log" else f"{what} of {name}"
     what = "prediction" if task.link == "log" else task.score_name
     return what if name is None else f"{what} of {name}"
 
@@ -38,11 +41,6 @@ def event_name(task: Task, label: int, target_name: str | None) -> str:
         if target_name is None
         else f"{printable(target_name)} = {task.names[label]}"
     )
-
-
-def observes_shares(task: Task) -> bool:
-    """Whether the mean outcome of some rows is a share of them."""
-    return task.competes
 
 
 def ramp_legend(model: Model, terms: Iterable[int]) -> str:
@@ -67,3 +65,10 @@ def level_text(task: Task, level: float, amounts: Iterable[float] = ()) -> str:
 
 def _has_no_unit(task: Task) -> bool:
     return task.competes or task.link == "logit"
+
+
+def total_name(task: Task) -> str:
+    """What the lines of a row come to."""
+    if task.predicts != "number":
+        return "total"
+    return str(task.factor_name) if task.has_baseline else "prediction"

@@ -16,10 +16,12 @@ from prl_rs._model.blocks import blocks_of, joint_terms
 from prl_rs._model.fitted import Fitted
 from prl_rs._model.model import Model
 from prl_rs._model.profile import Profile
+from prl_rs._model.task import NO_HORIZON
 from prl_rs._model.terms import is_bounded
+from prl_rs._model.wording import printable
 from prl_rs._review import column_table, display, scales, scorecard_query, totals
 from prl_rs._review.display import Table
-from prl_rs._review.figures import percent
+from prl_rs._review.figures import level, percent
 from prl_rs._review.lines import START, Line, Lines
 from prl_rs._types import Array, Floats
 
@@ -27,6 +29,8 @@ _USUAL_SCALE = {"base_points": 600, "base_odds": 50, "points_to_double": 20}
 _MOST_POINTS = 1e9
 #: The table of risks has a line for each total if they are no more than this.
 _MOST_TOTALS = 60
+#: Else a card that is added up by hand has so many lines for each doubling of the odds.
+_STEPS_BY_HAND = 4
 #: Totals whose risk is nearer to 0 or 1 than this share a line.
 _CERTAIN = 0.001
 
@@ -37,6 +41,8 @@ class Scorecard:
     _profile: Profile | None = None
     #: Whether it is added up by hand, from 0.
     _is_by_hand = False
+    #: The time by which a survival model's risks are told.
+    _horizon: float | None = None
 
     def __init__(
         self, fitted: Fitted, label: int, at_zero: float, slope: float, start: int
@@ -53,9 +59,12 @@ class Scorecard:
     def risk(self, points: Any) -> Any:
         """The probability that a total, or each of an array of totals, stands for.
 
-        Unlike `predict_proba`, it is the true one under `class_weight` too.
+        Unlike `predict_proba`, it is the true one under `class_weight` too. For ordered levels,
+        and for strata, the last axis has one for each.
         """
-        return expit(self._at_zero + self._slope * np.asarray(points, dtype=float))
+        totals = np.asarray(points, dtype=float)
+        risks = np.column_stack(list(self._risks_of(totals.ravel()).values()))
+        return risks.reshape(totals.shape + risks.shape[1:] * (risks.shape[1] > 1))[()]
 
     def to_frame(self, backend: Any = "pandas", *, by: str = "rule") -> Any:
         """A "pandas" or "polars" frame of `rule` and `points`. Its first line is the start.
@@ -69,7 +78,10 @@ class Scorecard:
         return frames.frame(self._columns(), backend)
 
     def risk_table(self, backend: Any = "pandas") -> Any:
-        """A frame of `points` and `risk`, for each total that can occur."""
+        """A frame of `points` and `risk`, for each total that can occur.
+
+        Ordered levels and strata have a column each, in place of `risk`.
+        """
         return frames.frame(self._risk_columns(), backend)
 
     def to_sql(
@@ -151,20 +163,39 @@ class Scorecard:
 
     def _risk_columns(self) -> dict[str, Any]:
         possible = self._totals()
-        return {"points": possible, "risk": self.risk(possible)}
+        risks = self._risks_of(possible)
+        return {"points": possible} | (risks if len(risks) > 1 else {"risk": self.risk(possible)})
+
+    def _risks_of(self, totals: Array) -> dict[str, Floats]:
+        task, scores = self._model.task, self._at_zero + self._slope * totals
+        if task.has_baseline:
+            return task.risks(_sign(self._label) * scores, self._horizon)
+        return {f"chance of {self._outcome}": expit(scores)}
+
+    @property
+    def _outcome(self) -> str:
+        """What grows likelier with the log-odds."""
+        task, name = self._model.task, self._profile.target_name if self._profile else None
+        if task.competes:
+            return scales.event_name(task, self._label, name)
+        if task.predicts == "label":
+            return f"a {'higher' if self._label else 'lower'} {printable(name or 'level')}"
+        return "an early event" if self._label else "a late event"
+
+    @property
+    def _is_reversed(self) -> bool:
+        """Whether the model's observed shares are those of the other class."""
+        return self._model.task.competes and self._label == 0
 
     def _tables(self, lines: Lines | None = None) -> tuple[Table, Table]:
         model, points, lines = self._model, self._points, lines or self._lines()
-        name = scales.event_name(
-            model.task, self._label, self._profile.target_name if self._profile else None
-        )
         observed = column_table.observed_text(model, lines)
 
         def cells(line: Line) -> dict[str, str]:
             amount = round(float(line.factors @ points), 1)
             text = f"{amount:+,.10g}" if amount else "0"
             text = text if line.rise is None else column_table.slope_text(float(line.rise @ points))
-            return {"points": text} | observed(line.of_first_class() if self._label == 0 else line)
+            return {"points": text} | observed(line.of_first_class() if self._is_reversed else line)
 
         start = round(self._start + float(lines.start @ points), 1)
         table = column_table.laid_out(
@@ -176,45 +207,51 @@ class Scorecard:
         title = (
             f"Add {'to the start ' if start else ''}the points of one line of each block, and "
             "of each joint rule that holds.\n"
-            f"{'More' if self._slope > 0 else 'Fewer'} points make {name} likelier."
+            f"{'More' if self._slope > 0 else 'Fewer'} points make {self._outcome} likelier."
         )
-        return Table(title, table.headings, table.rows, notes), self._risks(name)
+        return Table(title, table.headings, table.rows, notes), self._risks()
 
-    def _risks(self, name: str) -> Table:
+    def _risks(self) -> Table:
         possible = self._totals()
         if len(possible) > _MOST_TOTALS:
-            step = max(1, round(math.log(2) / abs(self._slope)))
+            steps_to_double = _STEPS_BY_HAND if self._is_by_hand else 1
+            step = max(1, round(math.log(2) / abs(self._slope) / steps_to_double))
             possible = np.arange(-(-possible[0] // step) * step, possible[-1] + 1, step)
-        risks, counts = self.risk(possible), self._counts()
-        are_open = np.flatnonzero((risks > _CERTAIN) & (risks < 1 - _CERTAIN) | bool(counts))
+        risks, counts = self._risks_of(possible), self._counts()
+        are_uncertain = [(own > _CERTAIN) & (own < 1 - _CERTAIN) for own in risks.values()]
+        are_open = np.flatnonzero(np.any(are_uncertain, axis=0) | bool(counts))
         first, last = (are_open[0] - 1, are_open[-1] + 1) if are_open.size else (0, len(possible))
         rows = []
         for at in range(max(first, 0), min(last + 1, len(possible))):
             sign = "<= " if at == first > 0 else ">= " if at == last < len(possible) - 1 else ""
-            row = {"total": f"{sign}{possible[at]:,}", f"chance of {name}": _risk_text(risks[at])}
+            row = {"total": f"{sign}{possible[at]:,}"}
+            row |= {name: _risk_text(own[at]) for name, own in risks.items()}
             rows.append(
                 row | (counts.get(possible[at], {"rows": "0", "observed": ""}) if counts else {})
             )
-        return display.table_of(
-            f"From the total to the probability of {name}:",
-            rows,
-            list(rows[0]) if rows else ["total"],
-            (),
-        )
+        task = self._model.task
+        title = f"From the total to the probability of {self._outcome}:"
+        if task.has_baseline:
+            title = (
+                f"From the total to the {'chance of each level' if task.score_ranges else 'risk'}:"
+            )
+        return display.table_of(title, rows, list(rows[0]) if rows else ["total"], ())
 
     def _counts(self) -> dict[int, dict[str, str]]:
         """By total, the training rows that had it."""
-        if not (self._is_by_hand and self._profile and self._profile.table):
+        has_own_points = self._is_by_hand and self._slope == self._model.point_size
+        if not (has_own_points and self._profile and self._profile.table):
             return {}
         least, cells = anonymity.least_rows(self._profile.n_rows), {}
+        write = percent if self._model.task.observes_shares else level
         for total in self._profile.table.totals:
-            observed = (
-                total.observed if total.observed is None or self._label else 1 - total.observed
-            )
+            observed = total.observed
+            if observed is not None and self._is_reversed:
+                observed = 1 - observed
             rows = f"{total.n_rows:,}" if total.n_rows >= least else f"< {math.ceil(least)}"
             cells[self._start + _sign(self._label) * total.points] = {
                 "rows": rows,
-                "observed": percent(observed),
+                "observed": "" if observed is None else write(observed),
             }
         return cells if len(self._totals()) <= _MOST_TOTALS else {}
 
@@ -224,19 +261,25 @@ class Scorecard:
 
 def is_possible(model: Model) -> bool:
     is_log_odds = model.task.has_probabilities and model.task.direction is not None
-    return is_log_odds and all(map(is_bounded, model.features))
+    return (is_log_odds or model.task.has_baseline) and all(map(is_bounded, model.features))
 
 
-def of(fitted: Fitted, class_weight: Any, toward: Any, **asked: Any) -> Scorecard:
+def of(
+    fitted: Fitted, class_weight: Any, toward: Any, horizon: Any = None, **asked: Any
+) -> Scorecard:
     """`asked` has the keys of the usual scale, with None for each that was not given."""
     model, task = fitted.model, fitted.model.task
     if not is_possible(model.with_terms(())):
         raise ValueError("a scorecard needs the log-odds of two classes, from the smooth margin")
     if unbounded := [term.text for term in model.terms if not is_bounded(term.feature)]:
         raise ValueError(f"a scorecard needs rules or ramps, but the model has {unbounded[0]!r}")
+    given = {name: value for name, value in asked.items() if value is not None}
+    if task.has_baseline:
+        return _over_a_baseline(fitted, int(task.toward(toward) == "higher"), horizon, given)
+    if horizon is not None:
+        raise ValueError(NO_HORIZON)
     label = 1 if toward is None else position_of(toward, task.labels, "toward")
     bias = float(_log_odds(model, model.bias - np.log(_class_factors(fitted, class_weight)), label))
-    given = {name: value for name, value in asked.items() if value is not None}
     if model.point_size is not None and not given:
         return _by_hand(fitted, label, bias, model.point_size)
 
@@ -248,10 +291,29 @@ def of(fitted: Fitted, class_weight: Any, toward: Any, **asked: Any) -> Scorecar
     start = (bias - at_zero) / slope
     if not abs(start) <= _MOST_POINTS:
         raise ValueError(f"base_points must be at most {_MOST_POINTS:g} in size, got {base!r}")
-    # The start takes up what rounding the rules' points loses on the average row.
+    return Scorecard(
+        fitted, label, at_zero, slope, round(start + _rounded_off(model, label, slope))
+    )
+
+
+def _rounded_off(model: Model, label: int, slope: float) -> float:
+    """The points that the average row loses when those of the rules are rounded."""
     exact = _log_odds(model, model.weights, label) / slope
-    start += (exact - np.rint(exact)) @ np.array([term.coverage for term in model.terms])
-    return Scorecard(fitted, label, at_zero, slope, round(start))
+    return float((exact - np.rint(exact)) @ np.array([term.coverage for term in model.terms]))
+
+
+def _over_a_baseline(fitted: Fitted, label: int, horizon: Any, given: dict[str, Any]) -> Scorecard:
+    model = fitted.model
+    if given.keys() - {"points_to_double"}:
+        raise ValueError("base points and base odds need two classes; these points start at 0")
+    size = model.point_size
+    if size is None or given:
+        asked = (_USUAL_SCALE | given)["points_to_double"]
+        size = math.log(2) / _checks.number("points_to_double", asked, most=1e4)
+    card = _by_hand(fitted, label, size * _rounded_off(model, label, size), size)
+    card._horizon = model.task.usual_horizon if horizon is None else horizon
+    card.risk(0)  # refuses a horizon that has no meaning
+    return card
 
 
 def _by_hand(fitted: Fitted, label: int, bias: float, size: float) -> Scorecard:

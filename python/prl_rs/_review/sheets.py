@@ -9,7 +9,7 @@ from prl_rs._review import effects, scorecard
 from prl_rs._review.summary import lines_of, tabulate
 
 
-def of(fitted: Fitted, class_weight: Any) -> dict[str, dict[str, Any]]:
+def of(fitted: Fitted, class_weight: Any, horizon: float | None) -> dict[str, dict[str, Any]]:
     """The columns of each sheet, by its name."""
     model, lines = fitted.model, lines_of(fitted)
     table, name = effects.columns(model, lines, None), model.task.factor_name
@@ -26,7 +26,7 @@ def of(fitted: Fitted, class_weight: Any) -> dict[str, dict[str, Any]]:
     (printed, *_), _ = tabulate(fitted, class_weight, None, signed=False, by="column")
     sheets = {"Effects": table}
     if scorecard.is_possible(model):
-        card = scorecard.of(fitted, class_weight, toward=None)
+        card = scorecard.of(fitted, class_weight, toward=None, horizon=horizon)
         sheets |= {"Points": card._columns(), "Risks": card._risk_columns()}
     notes = [*printed.title.splitlines(), *printed.notes]
     notes += [

@@ -1,5 +1,6 @@
 """The whole model as one table."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -19,6 +20,7 @@ from prl_rs._review.lines import Lines
 from prl_rs._review.rows import Rows
 from prl_rs._review.rule_table import RuleTable
 from prl_rs._review.scorecard import Scorecard
+from prl_rs._types import Floats
 
 #: More columns with the same special values are not listed, if they are all that have any.
 _COLUMNS_LISTED = 3
@@ -61,14 +63,19 @@ def summarise(
 
 
 def tabulate(
-    fitted: Fitted, class_weight: Any, rows: Rows | None, signed: bool, by: str
+    fitted: Fitted,
+    class_weight: Any,
+    rows: Rows | None,
+    signed: bool,
+    by: str,
+    horizon: float | None = None,
 ) -> tuple[list[Table], dict[str, Any]]:
     """In words, and as numbers."""
     model, task, profile = fitted.model, fitted.model.task, fitted.profile
     source = rows or profile
     base_rates = source.base_rates if source else ()
     rules = rule_table.of(model, base_rates, signed)
-    card = None if model.point_size is None else scorecard.of(fitted, class_weight, toward=None)
+    card = None if model.point_size is None else scorecard.of(fitted, class_weight, None, horizon)
     columns = rules.columns | ({"points": card._points.astype(int)} if card else {})
     if by == "rule":
         table, more = _by_rule(model, rules, card)
@@ -77,11 +84,21 @@ def tabulate(
         lines = lines if rows is None else rows.lines(model, lines)
         name = profile.target_name if profile else None
         table, *more = card._tables(lines) if card else [column_table.of(model, lines, name)]
+    if task.has_baseline and card is None:
+        more = [
+            *more,
+            _baseline(model, lines_of(fitted).start if by == "column" else None, horizon),
+        ]
     title = [table.title]
     if rows is not None:
         title.append(f"The figures are those of the {counted(len(rows.masses), 'row')} given.")
     notes = [
         *table.notes,
+        *(
+            [f"Observed is the {task.mean_outcome}."]
+            if task.has_baseline and by == "column"
+            else []
+        ),
         *([base_rate_note(task, base_rates)] if base_rates else []),
         *([_REWEIGHTED] if class_weight is not None and task.has_probabilities else []),
         *_notes_on_offset(model.offset),
@@ -104,9 +121,29 @@ def _by_rule(model: Model, rules: RuleTable, card: Scorecard | None) -> tuple[Ta
     return table, [] if card is None else list(card._tables())
 
 
+def _baseline(model: Model, start: Floats | None, horizon: float | None) -> Table:
+    """What the score at the start stands for. `start` has the value of each term there."""
+    task = model.task
+    score = model.bias if start is None else model.bias + start @ model.weights
+    name = "at the base value" if start is None else "at the start"
+    risks = task.risks(score, task.usual_horizon if horizon is None else horizon)
+    rows = [{"": text, name: figures.percent(float(risk[0]))} for text, risk in risks.items()]
+    if not task.score_ranges:
+        title = "The baseline. A hazard ratio of h turns a risk r into 1 - (1 - r)^h."
+        return display.table_of(title, rows, ["", name], [""])
+    for row, (_, high) in zip(rows, task.score_ranges, strict=True):
+        row["cut point"] = figures.signed(high) if math.isfinite(high) else ""
+    title = (
+        "The levels. The log-odds of a level above a cut point are the total less that cut point.\n"
+        "The prediction is the first level whose cut point is not below the total."
+    )
+    return display.table_of(title, rows, ["", "cut point", name], [""])
+
+
 def base_rate_note(task: Task, base_rates: Sequence[float]) -> str:
     if task.predicts == "number":
-        return f"Mean y of all rows: {figures.level(base_rates[0])}."
+        write = figures.percent if task.observes_shares else figures.level
+        return f"{task.mean_outcome.capitalize()} of all rows: {write(base_rates[0])}."
     shares = (f"{name} {rate:.1%}" for name, rate in zip(task.names, base_rates, strict=True))
     return f"Base rates: {', '.join(shares)}."
 

@@ -46,6 +46,7 @@ class Labels(Record, dict=True, frozen=True):
 class Competing(Tagged, Task, frozen=True):
     noun = "rule"
     competes = True
+    observes_shares = True
 
     stored: Labels = field(name="classes")
     margin: Literal["smooth", "soft", "hard"]

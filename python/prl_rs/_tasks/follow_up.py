@@ -49,6 +49,10 @@ class FollowUp:
         entries = None if extras["entry"] is None else _entries(extras["entry"], events, times)
         return cls(events, times, entries, read_strata(extras["strata"], n_rows))
 
+    def take(self, rows: Array) -> "FollowUp":
+        entries, strata = (own if own is None else own[rows] for own in (self.entries, self.strata))
+        return FollowUp(self.events[rows], self.times[rows], entries, strata)
+
     def stratum_codes(self) -> tuple[list[Any], Array]:
         """The strata, of which the only one is None if there are none, and each row's position."""
         if self.strata is None:

@@ -19,9 +19,9 @@ from prl_rs._data.cells import is_missing, plain
 from prl_rs._data.labels import MAX_CLASSES, as_labels, distinct, one_a_row, position_of
 from prl_rs._data.rows import weights_of
 from prl_rs._model import expression as tree
-from prl_rs._model.evaluation import Evaluation, Event, Measure, Scored, mean_of
+from prl_rs._model.evaluation import Amounts, Evaluation, Event, Measure, Scored, mean_of
 from prl_rs._model.target import RelativeTarget
-from prl_rs._model.task import Link, Task
+from prl_rs._model.task import NO_HORIZON, Link, Task
 from prl_rs._record import Finite, Tagged
 from prl_rs._tasks.competing import Labels
 from prl_rs._types import Array, Data, Floats
@@ -38,6 +38,7 @@ class Ordinal(Tagged, Task, frozen=True):
     predicts = "label"
     metric = "accuracy"
     has_baseline = True
+    mean_outcome = "mean level"
 
     #: From the lowest.
     stored: Labels = field(name="classes")
@@ -79,6 +80,10 @@ class Ordinal(Tagged, Task, frozen=True):
     def has_probabilities(self) -> bool:
         return True
 
+    @property
+    def score_ranges(self) -> list[tuple[float, float]]:
+        return list(pairwise(_bounds(self.cut_points).tolist()))
+
     def medians(self, scores: Floats) -> Array:
         """The position of the lowest level at or below which lies half the probability."""
         return np.asarray(np.searchsorted(self.cut_points, scores[:, 0]))
@@ -95,7 +100,7 @@ class Ordinal(Tagged, Task, frozen=True):
     def risks(self, scores: Floats, horizon: float | None = None) -> dict[str, Floats]:
         """The probability of each level, for a flat array of scores."""
         if horizon is not None:
-            raise ValueError("only a survival model takes a horizon")
+            raise ValueError(NO_HORIZON)
         by_level = self.probabilities(np.asarray(scores, dtype=float)[:, None]).T
         return dict(zip(self.names, by_level, strict=True))
 
@@ -241,7 +246,8 @@ class OrdinalTarget(RelativeTarget):
             for code, (name, cut) in enumerate(zip(task.names[1:], task.cut_points, strict=True), 1)
         ]
         squares = sum((event.grades - event.happened) ** 2 for event in events) / len(events)
-        own = task.probabilities(scores)[np.arange(len(codes)), codes]
+        chances = task.probabilities(scores)
+        own = chances[np.arange(len(codes)), codes]
         surprises = -np.log(own.clip(np.finfo(float).eps))
 
         def measures(masses: Floats) -> list[Measure]:
@@ -260,8 +266,8 @@ class OrdinalTarget(RelativeTarget):
                 Measure("log loss", *losses, "index"),
             ]
 
-        watched = 0 if len(events) == 1 else None
-        return Evaluation(self.masses, measures, events=events, watched=watched)
+        levels = Amounts("level", self.answers, chances @ numbers, self.masses)
+        return Evaluation(self.masses, measures, events=events, stand_in=levels)
 
     def _concordance(self, scores: Floats, masses: Floats) -> float:
         """Of the pairs of rows with different levels, the share that the scores put in order.

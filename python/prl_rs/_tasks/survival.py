@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, cast
 
 import numpy as np
 from msgspec import structs
@@ -15,12 +15,12 @@ from prl_rs._data.labels import distinct
 from prl_rs._data.rows import weights_of
 from prl_rs._data.schema import Column
 from prl_rs._model import expression as tree
-from prl_rs._model.evaluation import Evaluation, Measure, Scored, mean_of
+from prl_rs._model.evaluation import Amounts, Evaluation, Measure, Scored, mean_of
 from prl_rs._model.target import RelativeTarget
 from prl_rs._model.task import Link, Task
 from prl_rs._model.wording import printable
 from prl_rs._record import Finite, Tagged
-from prl_rs._tasks.baseline import Baseline, span_of
+from prl_rs._tasks.baseline import Baseline, roundest, span_of
 from prl_rs._tasks.follow_up import FollowUp
 from prl_rs._tasks.risk_sets import RiskSets
 from prl_rs._types import Array, Data, Floats
@@ -39,6 +39,8 @@ class Survival(Tagged, Task, dict=True, frozen=True):
     predicts = "number"
     metric = "Harrell's C"
     has_baseline = True
+    mean_outcome = "share with an event"
+    observes_shares = True
 
     has_entry: bool
     has_strata: bool
@@ -100,6 +102,21 @@ class Survival(Tagged, Task, dict=True, frozen=True):
             found[f"risk by {horizon:.10g}{where}"] = -np.expm1(-hazards[:, 0])
         return found
 
+    def row_risks(self, scores: Floats, horizon: Any, strata: Array | None) -> Floats:
+        parts, risks = self.rows_by_baseline(strata, len(scores)), np.empty(len(scores))
+        time = np.array([self.checked_horizon(horizon, [baseline for baseline, _ in parts])])
+        for baseline, rows in parts:
+            risks[rows] = -np.expm1(-self.hazards(baseline, scores[rows], time)[:, 0])
+        return risks
+
+    @property
+    def usual_horizon(self) -> float:
+        """A round time in the middle of the follow-up that all strata have."""
+        start = max((baseline.times[0] for baseline in self.baselines), default=0.0)
+        end = min((baseline.times[-1] for baseline in self.baselines), default=0.0)
+        start = min(start, end)
+        return roundest(start + 0.4 * (end - start), start + 0.8 * (end - start))
+
     def checked_horizon(self, horizon: Any, baselines: Sequence[Baseline]) -> float:
         if horizon is None:
             raise ValueError("a risk needs a horizon: the time by which the event is to happen")
@@ -140,6 +157,8 @@ class Survival(Tagged, Task, dict=True, frozen=True):
 
     def baseline_expression(self, horizon: Any, strata: str | None) -> tree.Value:
         """A row of a stratum without a baseline gets none."""
+        if strata is not None and not (isinstance(strata, str) and strata):
+            raise ValueError(f"strata must be the name of a column, got a {type(strata).__name__}")
         time = self.checked_horizon(horizon, self.baselines)
         if self.has_strata and strata is None:
             raise ValueError("this model was fitted with strata; name their column as strata")
@@ -299,13 +318,27 @@ class SurvivalTarget(RelativeTarget):
                 Measure("observed over expected events", calibration, 1.0, "index"),
             ]
 
-        return Evaluation(self.masses, measures)
+        events = Amounts("events", self.answers, np.nan_to_num(expected), self.masses * is_known)
+        end = self._end_of(self.weights > 0)
+        curves = partial(self.curves, scores=scores)
+        return Evaluation(self.masses, measures, stand_in=events, curves=curves, end=end)
+
+    def take(self, rows: Array) -> "SurvivalTarget":
+        return replace(
+            cast(SurvivalTarget, super().take(rows)), follow_up=self.follow_up.take(rows)
+        )
+
+    def _end_of(self, rows: Array) -> float:
+        """The last time at which more than a few of the `rows` that a mask picks were followed."""
+        exits = np.sort(self.follow_up.times[rows])
+        return float(exits[-math.ceil(anonymity.least_rows(len(exits)))])
 
     def curves(self, rows: Array, times: Floats, scores: Floats) -> tuple[Floats, Floats]:
         """The Kaplan-Meier curve of the `rows` that a mask picks, and their mean predicted curve.
 
         Both are chances of no event by each of `times`. `scores` are of all rows, with any offset.
-        Rows of a stratum without a baseline count in neither. Without a row, both are NaN.
+        Rows of a stratum without a baseline count in neither. Without a row, both are NaN, and so
+        is the first once only a few rows are left.
         """
         times, scores = np.asarray(times, dtype=float), scores.reshape(-1)
         masses, predicted = np.zeros(len(scores)), np.zeros(len(times))
@@ -320,6 +353,7 @@ class SurvivalTarget(RelativeTarget):
         sets = RiskSets.of(self.follow_up, np.zeros(len(masses), dtype=np.intp), masses)
         staying = np.maximum(1 - sets.of_events(masses) / sets.at_risk(masses), 0.0)
         observed = np.append(1.0, np.cumprod(staying))[np.searchsorted(sets.times, times, "right")]
+        observed[times > self._end_of(masses > 0)] = np.nan
         return observed, predicted / masses.sum()
 
     def _expected_events(self, scores: Floats) -> Floats:

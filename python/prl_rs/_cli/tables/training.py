@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from prl_rs._cli.data import Dataset, Roles
+from prl_rs._cli.data import NO_TARGET, Dataset, Roles
 from prl_rs._cli.reading import DataFile
 from prl_rs._cli.tables import dates, files, numbers
 from prl_rs._cli.tables.batch import decoded, mask, respelled, sample
@@ -26,6 +26,8 @@ _WHOLE_NUMBER = r"^(0|-?[1-9]\d{0,17})(\.0{1,2})?$"
 
 def read(file: DataFile, roles: Roles) -> Dataset:
     batch = files.whole(file, roles.named, others_too=True)
+    if roles.target is None:
+        raise ValueError(NO_TARGET)
     used = batch.table.select(list(_used_columns(batch.table, roles)))
     files.refuse_repeated(used.column_names, file)
     if "" in used.column_names:
@@ -38,9 +40,17 @@ def read(file: DataFile, roles: Roles) -> Dataset:
 
 
 def dataset(table: Columns, X: Any, roles: Roles) -> Dataset:
-    if roles.target is None:
-        raise ValueError("--target must name the column to predict")
-    y, measured = _target(table, roles.target, roles.target_kind)
+    """Without a target, its `y` is all 0."""
+    y, measured, levels = np.zeros(len(X)), None, roles.ordered.get(roles.target or "", ())
+    if roles.target is not None and levels:
+        cells = table.complete(
+            roles.target, "the target", decoded(_ordered(table, roles.target, levels))
+        )
+        y = np.array(cells.to_pylist())
+    elif roles.target is not None:
+        y, measured = _target(table, roles.target, roles.target_kind)
+        if roles.event is not None:
+            y, measured = _follow_up(table, y, *roles.event, roles), None
     weights, offset, groups, times = np.ones(len(y)), None, None, None
     if roles.weight is not None:
         weights = table.numbers(roles.weight, "the weight")
@@ -60,7 +70,7 @@ def dataset(table: Columns, X: Any, roles: Roles) -> Dataset:
             raise ValueError(f"the time {roles.time!r} should hold dates or numbers")
         cells = table.complete(roles.time, "the time", cells)
         times = np.asarray(pc.rank(cells, tiebreaker="dense"))
-    return Dataset(X, y, weights, groups, times, offset, measured)
+    return Dataset(X, y, weights, groups, times, offset, measured, levels=levels)
 
 
 def labels(table: Columns, name: str) -> Any:
@@ -146,13 +156,15 @@ def _ordered(table: Columns, name: str, levels: Sequence[str]) -> Any:
     return pa.DictionaryArray.from_arrays(ranks, listed, ordered=True)
 
 
-def _target(table: Columns, name: str, kind: str) -> tuple[Array, Floats | None]:
+def _target(
+    table: Columns, name: str, kind: str, role: str = "the target"
+) -> tuple[Array, Floats | None]:
     """The target as the command wants it, and as numbers if it can be read so."""
-    cells, measured = table.complete(name, "the target", decoded(table.cells(name))), None
+    cells, measured = table.complete(name, role, decoded(table.cells(name))), None
     is_text = table.file.is_text
     is_numeric = numbers.fit_all(cells, table.file) if is_text else numbers.are_numbers(cells)
     if is_numeric or kind == "numbers" or (kind == "either" and _kind(table, name) == "number"):
-        measured = table.numbers(name, "the target")
+        measured = table.numbers(name, role)
         if kind == "numbers":
             return measured, measured
         if is_text and mask(pc.match_substring_regex(cells, _WHOLE_NUMBER)).all():
@@ -161,3 +173,23 @@ def _target(table: Columns, name: str, kind: str) -> tuple[Array, Floats | None]
         if pa.types.is_decimal(cells.type) or (is_text and kind == "either"):
             return measured if (measured % 1).any() else measured.astype(np.int64), measured
     return np.array(_merged(table, name).to_pylist()), measured
+
+
+def _follow_up(table: Columns, times: Array, event: str, code: str | None, roles: Roles) -> Array:
+    """With the fields that `PRLSurvival` takes."""
+    table.batch.refuse(str(roles.target), times < 0, "hold times of at least 0")
+    states = np.char.lower(_target(table, event, "labels", "the event")[0].astype(str))
+    if code is None:
+        are_others = ~np.isin(states, ["0", "1", "0.0", "1.0", "false", "true"])
+        advice = f"say which value is the event, as in --event {event}=VALUE"
+        table.batch.refuse(event, are_others, "hold 0 and 1", advice)
+    codes = ["1", "1.0", "true"] if code is None else [code.lower(), f"{code}.0"]
+    fields = {"event": np.isin(states, codes), "time": times}
+    if code is not None and not fields["event"].any():
+        raise ValueError(f"--event: column {event!r} never holds {code!r}")
+    if roles.entry is not None:
+        fields["entry"] = table.numbers(roles.entry, "the entry")
+    if roles.strata is not None:
+        fields["strata"] = _target(table, roles.strata, "labels", "the stratum")[0]
+    dtype = [(name, own.dtype) for name, own in fields.items()]
+    return np.asarray(np.rec.fromarrays(list(fields.values()), dtype))

@@ -9,7 +9,7 @@ from prl_rs._data import anonymity
 from prl_rs._data.schema import NUMERIC_KINDS, Column, Encoded
 from prl_rs._model.model import Model
 from prl_rs._model.wording import printable
-from prl_rs._review import dependence, scales, scorecard, summary
+from prl_rs._review import dependence, scorecard, summary
 from prl_rs._review.dependence import Grid
 from prl_rs._review.drawing import draw_effect, draw_observed
 from prl_rs._review.figures import counted, percent, rough_text
@@ -66,9 +66,14 @@ def settings(estimator: Reviewed) -> Section:
     return Section("Settings", opening, [table("", changed, note, n_texts=2)])
 
 
-def whole_model(estimator: Reviewed) -> Section:
+def whole_model(estimator: Reviewed, horizon: float | None) -> Section:
     tables, _ = summary.tabulate(
-        estimator._checked(), estimator._class_weight, rows=None, signed=False, by="column"
+        estimator._checked(),
+        estimator._class_weight,
+        rows=None,
+        signed=False,
+        by="column",
+        horizon=horizon,
     )
     opening = "This is the whole model. Its figures are those of the training rows."
     return Section("Model", opening, tables)
@@ -103,12 +108,12 @@ def column_effects(
     return Section("Effects", opening, pictures=pictures)
 
 
-def points(estimator: Reviewed, toward: Any) -> list[Section]:
+def points(estimator: Reviewed, toward: Any, horizon: float | None) -> list[Section]:
     """Unless the model has none, or is printed as points already."""
     fitted = estimator._checked()
     if fitted.model.point_size is not None or not scorecard.is_possible(fitted.model):
         return []
-    card = scorecard.of(fitted, estimator._class_weight, toward)
+    card = scorecard.of(fitted, estimator._class_weight, toward, horizon)
     return [Section("Points", "The same model as a scorecard, on the usual scale.", card._tables())]
 
 
@@ -117,7 +122,7 @@ def _draw(
 ) -> None:
     draw_effect(ax, rows.model, grid, changes, bounds)
     if rows.observations.outcome is not None:
-        draw_observed(ax, grid, cells, rows.observations, scales.observes_shares(rows.model.task))
+        draw_observed(ax, grid, cells, rows.observations, rows.model.task.observes_shares)
 
 
 def _by_importance(model: Model) -> list[int]:

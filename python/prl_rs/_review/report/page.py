@@ -9,9 +9,10 @@ from typing import Any
 from prl_rs import _checks
 from prl_rs._data.partitions import collecting
 from prl_rs._io import atomic
-from prl_rs._model.evaluation import Scored
+from prl_rs._model.evaluation import Evaluation, Scored
+from prl_rs._model.task import NO_HORIZON, Task
 from prl_rs._review import comparison, reviewed
-from prl_rs._review.report import description, drift, performance
+from prl_rs._review.report import description, drift, outcomes, performance
 from prl_rs._review.report import subgroups as groupings
 from prl_rs._review.report.blocks import Section
 from prl_rs._review.reviewed import Reviewed
@@ -31,6 +32,7 @@ def report(
     offset: Any = None,
     toward: Any = None,
     cutoff: float | None = None,
+    horizon: float | None = None,
     subgroups: Any = None,
     reference: Any = None,
     stability: Any = None,
@@ -43,7 +45,7 @@ def report(
     Parameters
     ----------
     model : estimator
-        A fitted classifier, regressor or ranker.
+        Any fitted model of rules.
     X, y : table and array-like
         The rows to judge it on, which it should not have seen.
     path : str or path-like
@@ -54,6 +56,8 @@ def report(
         The class that is flagged, by default the second of two; or a regressor's direction.
     cutoff : float, optional
         The probability, or the prediction, from which a row is flagged.
+    horizon : float, optional
+        For a survival model, the time by which risks are told and checked.
     subgroups : column, rule, list, frame or dict, optional
         A column of X or a rule from `prl_rs.rules`, or a list of them; or a frame or a dict by name
         of such, or of one label a row. Many different numbers are cut into quarters.
@@ -82,8 +86,11 @@ def report(
     rows = Rows.of(model, X, y, sample_weight, offset)
     if rows.target is None:
         raise ValueError("report requires y to be passed, but the target y is None")
-    scored = Scored(rows.whole_scores, rows.offsets, toward)
-    measured = performance.of(own.task, rows.target.evaluate(scored), scored, cutoff)
+    scored = Scored(rows.whole_scores, rows.offsets, toward, horizon)
+    evaluation = rows.target.evaluate(scored)
+    if horizon is not None and evaluation.curves is None:
+        raise ValueError(NO_HORIZON)
+    measured = _kind_of(own.task, evaluation)(own.task, evaluation, scored, cutoff)
 
     evidence = measured.sections()
     if subgroups is not None:
@@ -111,8 +118,8 @@ def report(
     sections = [
         description.data(model, encoded, rows),
         description.settings(model),
-        description.whole_model(model),
-        *description.points(model, toward),
+        description.whole_model(model, horizon),
+        *description.points(model, toward, horizon),
         description.column_effects(model, encoded, X, rows, stability),
         *evidence,
     ]
@@ -126,6 +133,14 @@ def report(
     )
     with atomic.replacing(path) as scratch:
         scratch.write_text(page, "utf-8")
+
+
+def _kind_of(task: Task, evaluation: Evaluation) -> type[performance.Performance]:
+    if evaluation.curves is not None:
+        return outcomes.OfFollowUp
+    if evaluation.events:
+        return performance.OfEvents if task.competes else outcomes.OfLevels
+    return performance.OfAmounts if evaluation.amounts else performance.Performance
 
 
 def _stability(stability: Any, model: Reviewed) -> Section:

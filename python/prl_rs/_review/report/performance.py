@@ -25,7 +25,7 @@ _DECISION_POINTS = 50
 _LOW_CUTOFFS = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005)
 _CUTOFFS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 #: Of many events, the commonest so many get curves and tables of their own.
-_MOST_EVENTS = 10
+MOST_EVENTS = 10
 _RATES = (
     "Sensitivity is the flagged share of the class, and specificity the unflagged share of the "
     "others."
@@ -72,12 +72,7 @@ class Performance:
         )
 
 
-def of(task: Task, evaluation: Evaluation, scored: Scored, cutoff: float | None) -> Performance:
-    kind = _OfEvents if evaluation.events else _OfAmounts if evaluation.amounts else Performance
-    return kind(task, evaluation, scored, cutoff)
-
-
-class _OfEvents(Performance):
+class OfEvents(Performance):
     @property
     def legend(self) -> str:
         legend = "AUC is left out where only one class occurs."
@@ -114,7 +109,7 @@ class _OfEvents(Performance):
     def sections(self) -> list[Section]:
         events, watched = self._evaluation.events, self._evaluation.watched
         commonest = np.argsort([-self._masses @ own.happened for own in events], kind="stable")
-        positions = sorted(commonest[:_MOST_EVENTS].tolist()) if watched is None else [watched]
+        positions = sorted(commonest[:MOST_EVENTS].tolist()) if watched is None else [watched]
         shown = {at: events[at] for at in positions}
         calibration = [self._calibration(shown)] if self._task.has_probabilities else []
         benefit = [self._decision_curve(self._watched)] if calibration and self._watched else []
@@ -165,7 +160,7 @@ class _OfEvents(Performance):
             if not math.isnan(own.auc(masses))
         }
         more, by_class, notes = [], [], []
-        if len(events) > 2:
+        if self._watched is None:
             for own in events:
                 line = {"class": own.name, "share": percent(mean_of(own.happened, masses))}
                 line["AUC"] = decimal(own.auc(masses))
@@ -250,7 +245,7 @@ class _OfEvents(Performance):
         return Section("Cut-offs", opening, tables)
 
 
-class _OfAmounts(Performance):
+class OfAmounts(Performance):
     @property
     def _amounts(self) -> Amounts:
         assert self._evaluation.amounts is not None
