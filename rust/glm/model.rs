@@ -355,6 +355,9 @@ impl<'a, S: Sums> Glm<'a, S> {
             }
             self.rescore();
             let reached = self.objective();
+            if halvings == 0 && reached < objective * (1.0 - ROUNDING) {
+                return self.lengthen(steps, reached);
+            }
             if reached <= objective {
                 return reached;
             }
@@ -363,6 +366,30 @@ impl<'a, S: Sums> Glm<'a, S> {
             }
         }
         self.set_terms(old_terms, old_intercept);
+        objective
+    }
+
+    /// Doubles `steps`, which were just taken, for as long as that helps, if the curvature has slack.
+    fn lengthen(&mut self, steps: &[Step], mut objective: f64) -> f64 {
+        let mut size = 1.0;
+        while size < self.sums.outputs().slack() {
+            let mut further = self.clone();
+            for (output, step) in steps.iter().enumerate() {
+                further.intercept[output] += size * step.intercept;
+                for (term, change) in further.terms.iter_mut().zip(&step.weights) {
+                    // A weight stops at 0, where the penalty bends and a constraint may lie.
+                    let (weight, moved) =
+                        (term.weights[output], term.weights[output] + size * change);
+                    term.weights[output] = if weight * moved > 0.0 { moved } else { 0.0 };
+                }
+            }
+            further.rescore();
+            if further.objective() >= objective {
+                break;
+            }
+            (objective, size) = (further.objective(), 2.0 * size);
+            *self = further;
+        }
         objective
     }
 }

@@ -121,7 +121,7 @@ impl Cox {
 
 impl Loss for Cox {
     fn outputs(&self) -> Outputs {
-        Outputs::single(0.0, Layout::Relative)
+        Outputs { is_hazard: true, ..Outputs::single(0.0, Layout::Relative) }
     }
 
     fn masses(&self) -> &[f64] {

@@ -50,6 +50,8 @@ const PER_LABEL_DAMPING: f32 = 1.4;
 /// Where a rule makes a label unlikely, a few cases of it ask for a huge step in one weight, and
 /// the steps of all other weights would have to shrink with it.
 const PER_LABEL_REACH: f64 = 2.0;
+/// Under a strong signal, or on a column that strata nearly fix, a Newton step is this much too short.
+const BASELINE_SLACK: f64 = 16.0;
 
 /// Which loss to minimise.
 #[derive(Clone, Copy)]
@@ -193,6 +195,9 @@ pub struct Outputs {
     pub reported_unit: f64,
     /// Whether the loss depends on [`Scale::error`].
     pub needs_error_scale: bool,
+    /// Whether the scores are logarithms of hazards, so that a row's curvature grows as their
+    /// exponential.
+    pub is_hazard: bool,
     /// How the outputs become the scores of the finished model.
     pub layout: Layout,
 }
@@ -212,6 +217,12 @@ impl Outputs {
         }
     }
 
+    /// The most by which the curvatures are taken to overstate the loss's own along a step. Those
+    /// of a loss with a baseline leave out how that follows the scores, which can be most of it.
+    pub fn slack(&self) -> f64 {
+        if self.layout == Layout::Relative { BASELINE_SLACK } else { 1.0 }
+    }
+
     /// One output.
     fn single(baseline: f64, layout: Layout) -> Self {
         Self {
@@ -222,6 +233,7 @@ impl Outputs {
             ridge: 1.0,
             reported_unit: 1.0,
             needs_error_scale: false,
+            is_hazard: false,
             layout,
         }
     }

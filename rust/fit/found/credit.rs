@@ -2,18 +2,22 @@
 //!
 //! The loss on a number has no bound, so one outlier would pay any fee. Its terms are judged by the
 //! errors of their own rows too. And a rule that makes a class sure leaves no curvature, so that it
-//! seems free to remove. It is judged by the true loss of removing it.
+//! seems free to remove. It is judged by the true loss of removing it. So is a rule on a hazard, whose
+//! z-score is skewed: a few early events look far surer than they are.
 
 use std::cell::LazyCell;
 
 use super::FoundTerm;
 use crate::fit::full::Full;
 use crate::fit::slopes::RowSlopes;
+use crate::glm::Sums;
 use crate::glm::symmetric::Cholesky;
 use crate::kernels::masked;
 
 /// The quadratic is near enough for a change of log-odds up to this.
 const SMALL_WEIGHT: f64 = 2.0;
+/// The same for the logarithm of a hazard.
+const SMALL_HAZARD_WEIGHT: f64 = 0.2;
 /// Where the squared errors of a term's rows are so many times the usual ones, half of that counts.
 const CLEAR_EXCESS: f64 = 5.0;
 /// A sure rule is credited with at most so many of its fees.
@@ -32,8 +36,9 @@ pub fn of_pool(
     let posterior = LazyCell::new(factor);
     let own_part = |term: usize| OwnPart::new(full, output, &posterior, term);
     if full.fit.noise.is_known() {
+        let small = if full.is_hazard() { SMALL_HAZARD_WEIGHT } else { SMALL_WEIGHT };
         let credit = |term: usize| match weights.get(term) {
-            Some(weight) if weight.abs() > SMALL_WEIGHT => {
+            Some(weight) if weight.abs() > small => {
                 by_true_loss(full, slopes, &own_part(term), *weight, SAFE_FEES * fees[term])
             }
             _ => 1.0,
@@ -108,16 +113,26 @@ fn by_true_loss(full: &Full, slopes: &RowSlopes, part: &OwnPart, weight: f64, en
         full.loss_change(slopes, row, change) - quadratic * change
     };
     let changes = part.values.iter().map(|value| -weight * value).enumerate();
-    let excess: f64 = changes.filter(|(_, change)| change.abs() > 1.0).map(beyond_quadratic).sum();
-    (strength + 2.0 * excess / full.dispersion).min(enough).max(strength)
+    let (least_change, least) = if full.is_hazard() { (0.0, 0.0) } else { (1.0, strength) };
+    let large = changes.filter(|(_, change)| change.abs() > least_change);
+    let excess: f64 = large.map(beyond_quadratic).sum();
+    (strength + 2.0 * excess / full.dispersion).min(enough).max(least)
         / strength.max(f64::MIN_POSITIVE)
 }
 
 impl Full<'_> {
+    /// See [`crate::loss::Outputs::is_hazard`].
+    pub(super) fn is_hazard(&self) -> bool {
+        self.null_sums().outputs().is_hazard
+    }
+
     /// What the loss of one row rises by if its score changes so.
     pub(super) fn loss_change(&self, slopes: &RowSlopes, row: usize, change: f64) -> f64 {
         let (gradient, mass) = (f64::from(slopes.gradients[row]), self.loss().masses()[row]);
         let curvature = f64::from(slopes.curvatures[row]);
+        if self.is_hazard() {
+            return curvature * (change.min(60.0).exp_m1() - change) - gradient * change;
+        }
         if !self.null_sums().is_logistic() || mass == 0.0 {
             return change * (curvature * change / 2.0 - gradient);
         }

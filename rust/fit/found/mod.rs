@@ -118,10 +118,12 @@ impl Full<'_> {
     }
 
     /// The refit after a search. A term may rest on an outlier only by how it differs from the other
-    /// terms, which shows once it is held, so the terms of a number are judged again.
+    /// terms, which shows once it is held, so the terms of a number are judged again. So are those
+    /// of a hazard, whose true strength is known only then.
     pub fn refit_found(&mut self, round: Round) -> Result<()> {
         self.refit();
-        if !self.fit.noise.is_known() && self.revise_terms(round, false)? {
+        let needs_second_look = !self.fit.noise.is_known() || self.is_hazard();
+        if needs_second_look && self.revise_terms(round, false)? {
             self.refit();
         }
         Ok(())

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use super::{Full, Prior};
+use crate::glm::Sums;
 use crate::glm::symmetric::Cholesky;
 use crate::kernels::dense;
 use crate::loss::Scored;
@@ -29,11 +30,12 @@ impl Full<'_> {
     /// `factors` are those of each output's posterior precision.
     pub fn descend(&mut self, prior: &Prior, factors: &[Cholesky]) {
         let (small_gain, mut first_promise) = (self.small_gain(), None);
+        let slack = self.null_sums().outputs().slack();
         let mut last: Option<(Vectors, Vectors, f64)> = None;
-        for _ in 0..STEPS {
+        for _ in 0..STEPS * slack.sqrt() as usize {
             let (gradients, mut direction) = self.newton_direction(prior, factors);
             let promise = dot(&gradients, &direction);
-            if promise / 2.0
+            if slack * promise / 2.0
                 <= small_gain.max(SMALL_SHARE * *first_promise.get_or_insert(promise / 2.0))
             {
                 break;
@@ -109,12 +111,13 @@ impl Full<'_> {
             ((loss - self.loss().value(&scored)) / self.dispersion - of_prior, scored)
         };
 
+        let longest = 3.0 * self.null_sums().outputs().slack();
         let (mut length, mut best): (f64, Option<(f64, f64, Scored)>) = (1.0, None);
         for _ in 0..TRIALS {
             let (gain, scored) = try_length(length);
             // The top of the parabola with that slope and this gain.
             let top = slope * length / (2.0 * (slope * length - gain)).max(f64::MIN_POSITIVE);
-            let factor = if top.is_nan() { 0.1 } else { top.clamp(0.1, 3.0) };
+            let factor = if top.is_nan() { 0.1 } else { top.clamp(0.1, longest) };
             let had_gained = best.is_some();
             if gain > best.as_ref().map_or(0.0, |best| best.0) {
                 best = Some((gain, length, scored));
