@@ -446,6 +446,11 @@ class PRLSurvival(RelativeEstimator):
     def _target(
         self, y: Any, sample_weight: Any, n_rows: int, *, entry: Any = None, strata: Any = None
     ) -> SurvivalTarget:
+        if isinstance(strata, str):
+            raise ValueError(
+                f"strata is one label, {strata!r}, but a fit needs one for each row; pass the "
+                "column itself"
+            )
         seen = FollowUp.read(y, entry, strata, n_rows)
         return SurvivalTarget.of(None, seen, sample_weight, self.weight_kind).trainable()
 

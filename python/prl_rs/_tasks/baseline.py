@@ -58,6 +58,19 @@ class Baseline(Record, dict=True, frozen=True):
             points.append((span[1], points[-1][1]))
         return cls(stratum, *zip(*dict.fromkeys(points), strict=True))
 
+    @classmethod
+    def constant(
+        cls, stratum: Any, events: float, risks: Floats, lengths: Floats, span: tuple[float, float]
+    ) -> "Baseline":
+        """For so few events that a line would show when they happened.
+
+        Each row has its weight times its hazard ratio in `risks`, and its time at risk in
+        `lengths`. `events` is the weight of all events.
+        """
+        start, end = sorted(span)
+        exposure = risks @ lengths / (end - start) if end > start else 0.0
+        return cls(stratum, (start, end), (0.0, float(events / (exposure or risks.sum()))))
+
     def check(self) -> None:
         if not len(self.times) == len(self.hazards) > 0 or self.hazards[0]:
             raise ValueError("a baseline needs a hazard for each time, of which the first is 0")

@@ -49,6 +49,10 @@ class FollowUp:
         entries = None if extras["entry"] is None else _entries(extras["entry"], events, times)
         return cls(events, times, entries, read_strata(extras["strata"], n_rows))
 
+    def spells_of(self, rows: Array) -> tuple[Floats, Floats]:
+        """The entries and the exits of the rows at these positions."""
+        return np.zeros(len(rows)) if self.entries is None else self.entries[rows], self.times[rows]
+
     def stratum_codes(self) -> tuple[list[Any], Array]:
         """The strata, of which the only one is None if there are none, and each row's position."""
         if self.strata is None:
@@ -113,7 +117,10 @@ def _numbers(given: Array, name: str, advice: str) -> Floats:
                 raise ValueError(f"{name} is missing (NaN) in row {row}")
             if not is_number or isinstance(value, np.timedelta64):
                 raise ValueError(f"{name} must be {advice}, but row {row} has {value!r}")
-    values = np.array(given, dtype=np.float64)
+    try:
+        values = np.array(given, dtype=np.float64)
+    except OverflowError:
+        raise ValueError(f"{name} holds a number that is too large") from None
     if np.isnan(values).any():
         raise ValueError(f"{name} is missing (NaN) in row {np.argmax(np.isnan(values))}")
     return values

@@ -297,11 +297,11 @@ def _declared_levels(y: Any) -> Array | None:
         (y,) = (own.to_native() for own in nw.from_native(y, eager_only=True).iter_columns())
     if getattr(getattr(y, "dtype", None), "ordered", False):
         return as_labels(y.dtype.categories.tolist())
-    if not nw.dependencies.is_into_series(y):
-        return None
-    series = nw.from_native(y, series_only=True)
-    if series.dtype == nw.Enum or getattr(getattr(y, "type", None), "ordered", False):
-        return as_labels(series.cat.get_categories().to_list())
+    if nw.dependencies.is_pyarrow_chunked_array(y) and getattr(y.type, "ordered", False):
+        return as_labels(y.combine_chunks().dictionary.to_pylist())
+    if nw.dependencies.is_into_series(y):
+        dtype = nw.from_native(y, series_only=True).dtype
+        return as_labels(dtype.categories) if isinstance(dtype, nw.Enum) else None
     return None
 
 

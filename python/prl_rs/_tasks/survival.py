@@ -31,6 +31,8 @@ _LARGEST_EXPONENT = 700.0
 #: In an export, the logarithm of a hazard of 0.
 _LOG_OF_NOTHING = -1e30
 _STRATA_SHOWN = 10
+#: As in rust/data/cases.rs, whole weights with at most this mean are taken for repeated rows.
+_MOST_REPEATS = 10
 
 
 class Survival(Tagged, Task, dict=True, frozen=True):
@@ -182,7 +184,8 @@ class SurvivalTarget(RelativeTarget):
                 "this model was fitted with entry, and needs it here too; pass entry=0 if all "
                 "these rows were at risk from the start"
             )
-        are_repeats = not (weights % 1).any() and np.ptp(weights[weights > 0]) > 0
+        kept = weights[weights > 0]
+        are_repeats = not (kept % 1).any() and np.ptp(kept) > 0 and kept.mean() <= _MOST_REPEATS
         are_counts = weight_kind == "count" or (weight_kind == "auto" and are_repeats)
         counts = weights if are_counts else (weights > 0).astype(float)
         rows = {"weights": weights, "sample_weights": weights, "counts": counts}
@@ -240,29 +243,23 @@ class SurvivalTarget(RelativeTarget):
         sets, (labels, codes), kept = self.risk_sets, self._strata, np.flatnonzero(self.weights)
         hazards, ratios = self.baseline(scores[:, 0]), task.ratios(scores[:, 0])
         subjects = np.maximum(self.counts, self.weights > 0)
-        events, sizes = sets.of_events(subjects), np.bincount(codes, subjects).astype(object)
+        events, sizes = sets.of_events(subjects), np.bincount(codes, subjects).tolist()
         named = anonymity.nameable({code: size for code, size in enumerate(sizes) if size})
-        least, baselines = math.ceil(anonymity.least_rows(sizes.sum())), []
-        entries = self.follow_up.entries
+        least, baselines = math.ceil(anonymity.least_rows(sum(sizes))), []
         for code, places in enumerate(_rows_by_code(codes[kept])):
             if code not in named:
                 continue
             rows, own = kept[places], slice(*np.searchsorted(sets.strata, [code, code + 1]))
-            exits = self.follow_up.times[rows]
-            starts = np.zeros(len(rows)) if entries is None else entries[rows]
+            entries, exits = self.follow_up.spells_of(rows)
             repeats = np.minimum(subjects[rows], least).astype(np.intp)
-            span = span_of(starts.repeat(repeats), exits.repeat(repeats), least)
+            span = span_of(entries.repeat(repeats), exits.repeat(repeats), least)
             if events[own].sum() >= least:
                 steps = sets.times[own], events[own], hazards[own]
                 baselines.append(Baseline.of(labels[code], *steps, span, least))
-                continue
-            # So few events get a constant hazard, which does not show when they happened.
-            exposure = self.masses[rows] @ (ratios[rows] * (exits - starts))
-            rate = self.masses[rows] @ sets.events[rows] / exposure if exposure else 0.0
-            start, end = min(span), max(span)
-            baselines.append(
-                Baseline(labels[code], (start, end), (0.0, float(rate * (end - start))))
-            )
+            else:
+                masses = self.weights[rows] / self.weights[rows].sum()
+                sums = masses @ sets.events[rows], masses * ratios[rows], exits - entries
+                baselines.append(Baseline.constant(labels[code], *sums, span))
         return structs.replace(task, baselines=tuple(baselines))
 
     def information(self, design: Floats, scores: Floats) -> tuple[Floats, Floats] | None:
@@ -324,11 +321,10 @@ class SurvivalTarget(RelativeTarget):
 
     def _expected_events(self, scores: Floats) -> Floats:
         """Each row's cumulative hazard while it was at risk; NaN if it has no baseline."""
-        expected, seen = np.full(len(scores), np.nan), self.follow_up
+        expected = np.full(len(scores), np.nan)
         for baseline, rows in self._rows_with_baselines():
-            hazards = baseline.at(seen.times[rows])
-            if seen.entries is not None:
-                hazards -= baseline.at(seen.entries[rows]) * (seen.entries[rows] > 0)
+            entries, exits = self.follow_up.spells_of(rows)
+            hazards = baseline.at(exits) - baseline.at(entries) * (entries > 0)
             expected[rows] = hazards * self.task.ratios(scores[rows])
         return expected
 
