@@ -32,9 +32,9 @@ plugins:
 
 nav:
   - Start: [index.md, tutorial.md, choosing.md]
-  - Guides: [credit.md, insurance.md]
+  - Guides: [credit.md, insurance.md, clinical.md]
   - Tasks:
-      [data.md, models.md, regression.md, ranking.md, selection.md, generators.md, deployment.md, command-line.md, limits.md]
+      [data.md, models.md, regression.md, ordinal.md, ranking.md, selection.md, generators.md, deployment.md, command-line.md, limits.md]
   - Method: [method.md, game.md, solvers.md]
   - Evidence: [benchmarks.md, reproduction.md]
   - Reference: [api.md, model-format.md, development.md]

@@ -17,6 +17,7 @@ ROOT = Path(__file__).parents[2].resolve()
 PAGES = {page.name: page for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 #: The real table that a page's examples read.
 TABLES = {
+    "clinical.md": "survival/framingham.csv.gz",
     "command-line.md": "tabular/adult.csv.gz",
     "credit.md": "tabular/heloc.csv.gz",
     "insurance.md": "counts/belgian_mtpl.csv.gz",

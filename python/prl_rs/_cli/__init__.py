@@ -22,6 +22,7 @@ _FLAGS = {
         "Say how numbers and dates are written, with --thousands, --unit or --date-format, or "
         "rewrite them; and --drop identifiers"
     ),
+    "name their column as strata": "name their column with --strata",
     "max_points": "--max-points",
     "monotonic_cst": "--monotonic",
     "special_values": "--special-values",

@@ -19,6 +19,7 @@ from prl_rs._model.evaluation import Amounts, Evaluation, Measure, Scored, mean_
 from prl_rs._model.target import RelativeTarget
 from prl_rs._model.task import Link, Task
 from prl_rs._model.wording import printable
+from prl_rs._options import option
 from prl_rs._record import Finite, Tagged
 from prl_rs._tasks.baseline import Baseline, roundest, span_of
 from prl_rs._tasks.follow_up import FollowUp
@@ -163,7 +164,9 @@ class Survival(Tagged, Task, dict=True, frozen=True):
             raise ValueError(f"strata must be the name of a column, got a {type(strata).__name__}")
         time = self.checked_horizon(horizon, self.baselines)
         if self.has_strata and strata is None:
-            raise ValueError("this model was fitted with strata; name their column as strata")
+            raise ValueError(
+                f"this model was fitted with strata; {option('name their column as strata')}"
+            )
         self.check_strata(strata)
 
         def logarithm(baseline: Baseline) -> tree.Value:

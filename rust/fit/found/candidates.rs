@@ -215,6 +215,9 @@ impl<'p> Proposer<'p> {
                         .chain(feature.turned_away(|column| self.full.bases.base_value(column))),
                 );
             }
+            // A search favours ramps, by a share of their strength that is too much for a strong step.
+            let as_step = |&ramp: &Ramp| feature.clone().with_steps_for(|own| own == ramp);
+            forms.extend(feature.ramps.iter().filter(|_| feature.is_bounded()).map(as_step));
             forms
         });
         revised.concat()
@@ -258,8 +261,8 @@ fn is_long(condition: &Condition) -> bool {
 }
 
 /// No ramp crosses the base, where a blank could not follow it. On a column with a curve, a term of
-/// that column alone points away from the base and leaves missing values to their own line. `None`
-/// if it has no such form.
+/// that column alone points away from the base and leaves missing values to their own line, or is a
+/// band around the base that they pass. `None` if it has no such form.
 fn beside_curves(full: &Full, feature: Feature) -> Option<Feature> {
     let feature = feature.cut_at(|column| full.bases.base_value(column));
     let Some(column) = feature.only_column().filter(|_| feature.is_bounded()) else {
@@ -276,7 +279,11 @@ fn beside_curves(full: &Full, feature: Feature) -> Option<Feature> {
     };
     let mut condition = Condition { missing: false, ..condition.clone() };
     if condition.holds(curve.base_value) {
-        condition = condition.reversed()?;
+        let Some(away) = condition.reversed() else {
+            // Without this form, a band around the base would get in beside some idle condition.
+            return Some(Feature::rule([Condition { missing: true, ..condition }]));
+        };
+        condition = away;
     }
     let data = full.fit.context.data;
     if curve.base_value != UNNAMED || !data.columns[column].is_categorical() {
