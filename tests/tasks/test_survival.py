@@ -222,6 +222,15 @@ def test_stability_and_edits_keep_the_entry_and_the_strata():
         stability(PRLRegressor(max_rules=1).fit(X, y.time), X, y.time, entry=whole.entry)
 
 
+def test_a_base_that_changes_between_refits_widens_no_interval():
+    even = pd.DataFrame({"arm": ["a", "b"] * 300})
+    y = times(2.0 * (even.arm == "a").to_numpy())
+    found = stability(fit(even, y), even, y, 8, verbose=0)
+    assert {np.sign(weights_of(refit)[0]) for refit in found.refits} == {-1, 1}
+    bounds = found.predictions(even)
+    assert (bounds.upper - bounds.lower).max() < 0.4
+
+
 @pytest.mark.parametrize("decimals", [0, 1, 12])
 @pytest.mark.parametrize("n_rows", [30, 200, 1500])
 def test_each_piece_of_a_baseline_rests_on_five_events(decimals, n_rows):

@@ -9,7 +9,7 @@ import narwhals as nw
 import numpy as np
 
 from prl_rs._data import containers
-from prl_rs._data.cells import is_missing
+from prl_rs._data.cells import is_missing, plain
 from prl_rs._data.labels import as_labels, distinct
 from prl_rs._types import Array, Floats
 
@@ -58,7 +58,7 @@ class FollowUp:
         if self.strata is None:
             return [None], np.zeros(len(self.times), dtype=np.intp)
         labels, codes = distinct(self.strata)
-        return labels.tolist(), codes
+        return list(map(plain, labels.tolist())), codes
 
 
 def read_strata(strata: Any, n_rows: int) -> Array | None:
