@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := $(shell find rust -name '*.rs') Cargo.toml Cargo.lock pyproject.toml
-BENCHMARKS := paper solvers tabular regression trust points intervals band_intervals speed scale cluster files ranking selection
+BENCHMARKS := paper solvers tabular regression survival ordinal trust points intervals band_intervals speed scale cluster files ranking selection
 
 .PHONY: demo test test-engines test-install lint docs bench reproduce install
 

@@ -19,7 +19,9 @@ pub fn validated<'a>(fit: Fit<'a>, labels: Labels) -> Result<Choice<'a>> {
     let folds = folds(fit, labels)?;
     // Under a time limit, the search leaves some time for the pages.
     let watch = fit.context.watch.share(fit.tuning().search_time);
-    let Grown { models, fee, history, stop } = cautious(fit.watched_by(&watch), labels, &folds)?;
+    let searching = fit.watched_by(&watch);
+    let broad = cautious(searching, labels, &folds)?;
+    let Grown { models, fee, history, stop } = or_narrower(searching, broad, &folds)?;
     let mut pages = Vec::new();
     for result in parallel::map(models.len(), |index| {
         let is_late = index > 0 && fit.context.watch.stop().is_some();
@@ -66,7 +68,7 @@ pub fn validated<'a>(fit: Fit<'a>, labels: Labels) -> Result<Choice<'a>> {
 
 /// The full model of all rows alone.
 pub fn unvalidated(fit: Fit<'_>) -> Result<Full<'_>> {
-    Ok(grown(fit, &starts(fit, &[])?, &[], 1.0)?.models.swap_remove(0))
+    Ok(grown(fit, &starts(fit, &[], Screen::Promising)?, &[], 1.0)?.models.swap_remove(0))
 }
 
 fn folds(fit: Fit, labels: Labels) -> Result<Vec<Fold>> {
@@ -103,7 +105,7 @@ fn folds(fit: Fit, labels: Labels) -> Result<Vec<Fold>> {
 /// Where the caller or a choice among many columns says otherwise, the held-out rows set a factor on
 /// the dispersion.
 fn cautious<'a>(fit: Fit<'a>, labels: Labels, folds: &[Fold]) -> Result<Grown<'a>> {
-    let starts = starts(fit, folds)?;
+    let starts = starts(fit, folds, Screen::Promising)?;
     let (mut caution, mut best) = (1.0, grown(fit, &starts, folds, 1.0)?);
     let may_depend =
         labels.groups.is_some() || matches!(fit.settings.splitting, Splitting::Given(_));
@@ -139,10 +141,35 @@ fn cautious<'a>(fit: Fit<'a>, labels: Labels, folds: &[Fold]) -> Result<Grown<'a
     Ok(if is_confirmed(&best) || fit.context.watch.stop().is_some() { best } else { last })
 }
 
+/// Among many idle columns, the caution that silences those can silence a strong one too. So the
+/// held-out rows also judge a model in which only the proven columns have curves.
+fn or_narrower<'a>(fit: Fit<'a>, broad: Grown<'a>, folds: &[Fold]) -> Result<Grown<'a>> {
+    if !fit.is_screened() || folds.is_empty() || fit.context.watch.stop().is_some() {
+        return Ok(broad);
+    }
+    let starts = starts(fit, folds, Screen::Proven)?;
+    if !(1..fit.budget.columns / 2).contains(&starts[0].curves.curves.len()) {
+        return Ok(broad);
+    }
+    let narrow = grown(fit, &starts, folds, 1.0)?;
+    let lead = held_out(folds, &narrow.models).lead_over(&held_out(folds, &broad.models));
+    let is_better = lead > fit.tuning().least_lead / 2.0 && fit.context.watch.stop().is_none();
+    Ok(if is_better { narrow } else { broad })
+}
+
 /// A long table can spare the rows that one small fold holds out. That fold then finds the lines,
 /// and all rows set their weights.
 fn is_one_fold_enough(fit: Fit, folds: &[Fold]) -> bool {
     matches!(fit.settings.splitting, Splitting::Folds(None)) && folds.len() == 1 && fit.is_long()
+}
+
+/// Which columns of a wide table get a curve.
+#[derive(Clone, Copy)]
+enum Screen {
+    /// As many of the best as the budget allows.
+    Promising,
+    /// Those of them that could pay the full fee by themselves.
+    Proven,
 }
 
 /// What the model of some rows starts from.
@@ -153,7 +180,7 @@ struct Start<'a> {
 }
 
 /// That of all rows if it is needed, and then those of the folds.
-fn starts<'a>(fit: Fit<'a>, folds: &[Fold]) -> Result<Vec<Start<'a>>> {
+fn starts<'a>(fit: Fit<'a>, folds: &[Fold], screen: Screen) -> Result<Vec<Start<'a>>> {
     let data = fit.context.data;
     let curves_of = |columns: &[usize]| {
         let curves = parallel::map(columns.len(), |at| Curve::new(fit, columns[at]));
@@ -171,10 +198,20 @@ fn starts<'a>(fit: Fit<'a>, folds: &[Fold]) -> Result<Vec<Start<'a>>> {
         .collect();
     let starts = parallel::map(targets.len(), |index| {
         let empty = fit.empty_model(targets[index].clone())?;
+        let (sums, share) = (empty.sums(), targets[index].total() / data.targets.total());
+        let least = match screen {
+            Screen::Promising => f64::MIN,
+            Screen::Proven => {
+                let dispersion =
+                    fit.noise.of_cases(sums.loss_function(), sums.scored(), share, 1.0);
+                // Noise adds about 1 to the strength for each output, and seldom 2.
+                dispersion * (fit.full_fee() + 2.0 * (empty.n_outputs() - 1) as f64)
+            }
+        };
         // A fold that chose its columns with the held-out labels would flatter itself.
-        let own = || curves_of(&promising_columns(data, empty.sums(), fit.budget.columns));
+        let own = || curves_of(&promising_columns(data, sums, fit.budget.columns, least));
         let curves = shared.clone().map_or_else(own, Ok)?;
-        Ok(Start { curves, share: targets[index].total() / data.targets.total(), empty })
+        Ok(Start { curves, share, empty })
     });
     starts.into_iter().collect()
 }

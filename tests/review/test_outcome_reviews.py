@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from outcomes import RULES, TRUE_WEIGHTS, levels, patients, times
 from prl_rs import PRLOrdinalClassifier, PRLSurvival, compare, load, report
+from reports import page_of
 from sksurv.nonparametric import kaplan_meier_estimator
 from spreadsheets import recalculated
 
@@ -118,22 +119,19 @@ def test_workbooks_give_the_same_levels_and_risks(tmp_path):
 
 def test_the_report_has_the_kaplan_meier_risk_of_each_band(tmp_path):
     model = PRLSurvival(required_rules=[RULES[2]], max_rules=1).fit(X, TIMES)
-    report(model, X, TIMES, tmp_path / "r.html", horizon=50, subgroups="ward")
-    (bands,) = pd.read_html(tmp_path / "r.html", match="share of rows")
-    for rows, line in zip([X.ward == "b", X.ward != "b"], bands.itertuples(), strict=True):
+    page = page_of(model, X, TIMES, tmp_path, horizon=50, subgroups="ward")
+    for band, rows in {"1": X.ward == "b", "2": X.ward != "b"}.items():
         when, alive = kaplan_meier_estimator(TIMES.event[rows], TIMES.time[rows])
-        assert line.observed == f"{1 - alive[when <= 50][-1]:.1%}"
-        assert line.predicted == f"{model.predict_risk(X[rows], 50).mean():.1%}"
+        figures = rows.mean(), model.predict_risk(X[rows], 50).mean(), 1 - alive[when <= 50][-1]
+        assert page.line("Calibration", band) == [f"{own:.1%}" for own in figures]
 
 
 def test_the_report_has_the_share_of_each_level(tmp_path):
     model = PRLOrdinalClassifier(max_rules=3).fit(X, GRADES)
-    report(model, X[:500], GRADES[:500], tmp_path / "r.html", cutoff="mid", subgroups="ward")
-    tables = pd.read_html(tmp_path / "r.html")
-    (shares,) = (own for own in tables if list(own) == ["level", "predicted", "observed"])
-    counts = GRADES[:500].value_counts(normalize=True, sort=False)
-    assert shares.observed.tolist() == [f"{share:.1%}" for share in counts]
-    assert shares.predicted.tolist() == [f"{p:.1%}" for p in model.predict_proba(X[:500]).mean(0)]
+    page = page_of(model, X[:500], GRADES[:500], tmp_path, cutoff="mid", subgroups="ward")
+    for level, chance in zip(model.classes_, model.predict_proba(X[:500]).mean(0), strict=True):
+        share = (GRADES[:500] == level).mean()
+        assert page.line("Calibration", level) == [f"{chance:.1%}", f"{share:.1%}"]
 
 
 def test_a_comparison_counts_the_rows_that_pass_a_level():
@@ -146,6 +144,8 @@ def test_a_comparison_counts_the_rows_that_pass_a_level():
 def test_an_offset_may_travel_in_x(kind):
     estimator, y = kind
     known = 0.9 * (X.dose > 0.5)
-    apart = estimator(max_rules=3).fit(X, y, offset=known)
+    apart = estimator(max_rules=3).fit(X.assign(known=0.0), y, offset=known)
     inside = estimator(max_rules=3, offset_column="known").fit(X.assign(known=known), y)
-    assert (inside.predict(X.assign(known=known)) == apart.predict(X, offset=known)).all()
+    assert (
+        inside.predict(X.assign(known=known)) == apart.predict(X.assign(known=0.0), offset=known)
+    ).all()

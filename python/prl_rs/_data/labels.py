@@ -31,8 +31,7 @@ def one_a_row(y: Any, n_rows: int) -> Array:
     if given.dtype.names is not None:
         raise ValueError(
             f"y has the fields {list(given.dtype.names)}, as a survival target does, but must hold "
-            "one value a row. To keep the censoring, fit PRLRegressor(loss='poisson') to the "
-            "events, with offset=np.log(time): its factors are then hazard ratios"
+            "one value a row. For a time to an event, use PRLSurvival"
         )
     values: Array = column_or_1d(given, warn=True)
     if len(values) != n_rows:

@@ -6,7 +6,8 @@ use crate::kernels::dense;
 use crate::runtime::parallel;
 
 /// The `count` columns that explain most of the errors of `sums` by themselves, in rising order.
-pub fn promising_columns(data: &Dataset, sums: &RowSums, count: usize) -> Vec<usize> {
+/// Each must save more than half of `least`.
+pub fn promising_columns(data: &Dataset, sums: &RowSums, count: usize, least: f64) -> Vec<usize> {
     let masses = sums.loss_function().masses();
     // In these units each output has a total curvature of 1.
     let standardised = |output: usize| {
@@ -25,6 +26,7 @@ pub fn promising_columns(data: &Dataset, sums: &RowSums, count: usize) -> Vec<us
     let mut columns: Vec<usize> = (0..promises.len()).collect();
     columns.sort_by(|&a, &b| promises[b].total_cmp(&promises[a]));
     columns.truncate(count);
+    columns.retain(|&column| f64::from(promises[column]) > least);
     columns.sort_unstable();
     columns
 }

@@ -86,6 +86,6 @@ def _of_rule(old: Term, new: Term, then: str, model: Model) -> dict[str, str]:
         # Rows with different offsets are not comparable, so their mean would mislead.
         return line
     else:
-        name = "mean y"
+        name = model.task.mean_outcome
         texts = figures.levels(np.array([old.target_mean, new.target_mean], dtype=float).tolist())
     return line | {f"{name}, {then}": texts[0], f"{name}, now": texts[1]}
