@@ -27,7 +27,10 @@ else:
         return cls
 
 
-__all__ = ["Parameterised", "with_parameters"]
+__all__ = ["PUBLIC_MODULE", "Parameterised", "with_parameters"]
+
+#: Pickles name an estimator by its public path, so that the private modules are free to move.
+PUBLIC_MODULE = "prl_rs"
 
 
 class Parameterised(BaseEstimator):

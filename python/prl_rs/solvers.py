@@ -1,17 +1,13 @@
 """Solvers of two-player zero-sum games, for `solve_game` and for the hard and soft margins."""
 
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
-import numpy as np
-from scipy import sparse
-
-from prl_rs import _checks, _core
-from prl_rs import _jobs as jobs
+from prl_rs import _checks
 from prl_rs._fit import highs, solving
+from prl_rs._fit.solving import GameSolution, solve_game
+from prl_rs._parameters import Parameterised as _Parameterised
 from prl_rs._parameters import with_parameters as _with_parameters
-from prl_rs._types import Data, Floats
+from prl_rs._types import Data
 
 __all__ = [
     "FictitiousPlay",
@@ -26,7 +22,7 @@ __all__ = [
 
 
 @_with_parameters
-class FictitiousPlay(solving.Solver):
+class FictitiousPlay(solving.Solver, _Parameterised):
     """The paper's solver: each player keeps giving the best reply to the other's past moves.
 
     It always takes all its steps, whatever `tol` is.
@@ -50,7 +46,7 @@ class FictitiousPlay(solving.Solver):
 
 
 @_with_parameters
-class RegretMatching(solving.Solver):
+class RegretMatching(solving.Solver, _Parameterised):
     """Alternating predictive regret matching+, until `tol` or `max_iter` is reached."""
 
     max_iter: int = 100_000
@@ -61,7 +57,7 @@ class RegretMatching(solving.Solver):
 
 
 @_with_parameters
-class MultiplicativeWeights(solving.Solver):
+class MultiplicativeWeights(solving.Solver, _Parameterised):
     """The method of Freund and Schapire (1999), until `tol` or `max_iter` is reached."""
 
     max_iter: int = 10_000
@@ -72,7 +68,7 @@ class MultiplicativeWeights(solving.Solver):
 
 
 @_with_parameters
-class IncrementalWeights(solving.Solver):
+class IncrementalWeights(solving.Solver, _Parameterised):
     """Multiplicative weights that go on from their last strategy as columns arrive.
 
     After Bopardikar and Langbort (2014). It ends at `tol`, or after `max_iter` rounds in all.
@@ -86,7 +82,7 @@ class IncrementalWeights(solving.Solver):
 
 
 @_with_parameters
-class SampledGames(solving.Solver):
+class SampledGames(solving.Solver, _Parameterised):
     """Each player solves a random sub-game exactly, after Bopardikar and others (2013).
 
     Parameters
@@ -108,7 +104,7 @@ class SampledGames(solving.Solver):
 
 
 @_with_parameters
-class LinearProgram(solving.Solver):
+class LinearProgram(solving.Solver, _Parameterised):
     """SciPy's HiGHS. `method` is "highs", "highs-ds" (simplex) or "highs-ipm" (interior point)."""
 
     method: str = "highs"
@@ -116,83 +112,3 @@ class LinearProgram(solving.Solver):
     def _for_core(self) -> Data:
         method = _checks.choice("method", self.method, ("highs", "highs-ds", "highs-ipm"))
         return {"start": partial(highs.start, method)}
-
-
-@dataclass(frozen=True, eq=False)
-class GameSolution:
-    """Two mixed strategies and what they prove: the game's value lies in [lower, upper].
-
-    Attributes
-    ----------
-    row_strategy, column_strategy : ndarray
-        The probabilities p and q.
-    value : float
-        pᵀMq.
-    lower, upper : float
-        min(Mq) and max(pᵀM).
-    n_iter : int
-        Steps (of all runs together), iterations or pivots.
-    stop_reason : str
-        "converged", "max_iter" or "max_time".
-    """
-
-    row_strategy: Floats
-    column_strategy: Floats
-    value: float
-    lower: float
-    upper: float
-    n_iter: int
-    stop_reason: str
-
-
-def solve_game(
-    M: Any,
-    solver: Any = "auto",
-    tol: float = 1e-6,
-    *,
-    max_time: float | None = None,
-    n_jobs: int | None = None,
-    random_state: Any = None,
-) -> GameSolution:
-    """Solve the zero-sum game in which rows minimise and columns maximise the payoff `M`.
-
-    Parameters
-    ----------
-    M : array-like
-        A matrix of finite real numbers, of any dtype and memory order.
-    solver : "auto" or solver, default="auto"
-        "auto", which finishes exactly, or an object from `prl_rs.solvers`.
-    tol : float, default=1e-06
-        The gap `upper - lower` that is good enough, as a share of half the range of `M`.
-    max_time : float, optional
-        Seconds after which the best strategies so far are returned.
-    n_jobs : int, optional
-        Threads; by default, all that the process may use.
-    random_state : int or numpy.random.Generator, optional
-        Seeds the opening rows of `FictitiousPlay`, and the draws of `SampledGames`.
-
-    Returns
-    -------
-    GameSolution
-        Both strategies, and bounds on the value.
-
-    Examples
-    --------
-    >>> from prl_rs import solve_game
-    >>> solution = solve_game([[3, 0], [0, 1]])
-    >>> solution.row_strategy.round(2).tolist(), round(solution.value, 2)
-    ([0.25, 0.75], 0.75)
-    """
-    payoffs = M.toarray() if sparse.issparse(M) else np.asarray(M)
-    if payoffs.ndim != 2 or payoffs.size == 0:
-        raise ValueError(f"M must be a matrix with a row and a column, got shape {payoffs.shape}")
-    if payoffs.dtype.kind not in "biufO" or np.ma.is_masked(M):
-        raise ValueError(f"M must hold real numbers and no masked cell, got dtype {payoffs.dtype}")
-    solution = _core.solve(
-        np.require(payoffs, np.float64, "A"),
-        solving.for_core(solver),
-        _checks.number("tol", tol, zero=True),
-        jobs.seed(random_state),
-        jobs.silent(jobs.threads(n_jobs), jobs.time_limit(max_time)),
-    )
-    return GameSolution(**solution)

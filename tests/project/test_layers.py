@@ -2,18 +2,24 @@
 
 import ast
 import re
+import subprocess
+import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 
+import pandas as pd
 import prl_rs
+import pytest
+from prl_rs._export.dialects import DIALECTS
+from prl_rs._options import DIALECT_NAMES
 
 PACKAGE = Path(prl_rs.__file__).parent
 #: From the top down. A part imports only from itself and from lower lines.
 LAYERS = [
     ["__init__", "_cli"],
-    ["plot", "results", "datasets"],
+    ["plot", "datasets"],
     ["_estimators", "selection"],
-    ["_selector", "metrics"],
+    ["_selector", "metrics", "results"],
     ["_review"],
     ["_export", "_io"],
     ["generators", "solvers", "rules", "_tasks"],
@@ -69,3 +75,27 @@ def test_no_two_rust_files_of_a_folder_import_each_other():
             graph[folder, path.stem] = [(folder, name) for name in used]
     assert graph["selection", "response"]
     TopologicalSorter(graph).prepare()
+
+
+@pytest.mark.parametrize(
+    ("code", "spared"),
+    [
+        ("main(['--help'])", ["numpy", "scipy", "sklearn", "pyarrow"]),
+        ("from prl_rs import solve_game; solve_game([[1]])", ["sklearn"]),
+        ("main(['predict', 'm.json', 'd.csv', '--reasons', '--points'])", ["sklearn"]),
+    ],
+)
+def test_light_work_does_not_import_heavy_packages(code, spared, tmp_path):
+    X = pd.DataFrame({"dose": range(40), "ward": list("ab") * 20})
+    X.to_csv(tmp_path / "d.csv", index=False)
+    prl_rs.PRLClassifier().fit(X, X.dose > 20).save(tmp_path / "m.json")
+    listing = "import atexit, sys; atexit.register(lambda: print(*sys.modules))"
+    command = [sys.executable, "-c", f"{listing}; from prl_rs._cli import main; {code}"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert not done.stderr
+    assert "prl_rs" in done.stdout.split()
+    assert not set(spared) & set(done.stdout.splitlines()[-1].split())
+
+
+def test_the_help_lists_the_dialects_that_there_are():
+    assert tuple(DIALECTS) == DIALECT_NAMES

@@ -145,3 +145,11 @@ def test_one_true_interaction_brings_no_false_ones_onto_a_full_page():
     score = x[0] + x[1] * x[2] + np.sin(2 * x[3]) - abs(x[4]) + 0.4 * (x[5] + x[6] - x[7])
     model = PRLClassifier().fit(X, score + rng.logistic(size=len(X)) > 0)
     assert {tuple(rule.columns) for rule in model.rules_ if len(rule.columns) > 1} == {(1, 2)}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_true_steps_and_a_band_around_the_base_need_no_idle_column(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(-2, 2, (3000, 5))
+    y = 1.0 * (X[:, 0] > 0.3) + 0.5 * (np.abs(X[:, 1]) < 0.8) + rng.normal(size=3000)
+    assert sorted(tuple(rule.columns) for rule in PRLRegressor().fit(X, y).rules_) == [(0,), (1,)]

@@ -155,3 +155,11 @@ def test_the_refit_on_all_rows_of_a_long_table_loses_nothing():
     unshrunk = LogisticRegression(C=100, solver="newton-cholesky").fit(model.transform(X), y)
     plain = log_loss(y_test, unshrunk.predict_proba(model.transform(X_test)))
     assert log_loss(y_test, model.predict_proba(X_test)) < plain + 0.01
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_one_strong_column_among_hundreds_is_kept(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(200, 300))
+    model = PRLClassifier().fit(X, 1.5 * X[:, 0] + rng.logistic(size=200) > 0)
+    assert model.feature_importances_[0] > 0.9

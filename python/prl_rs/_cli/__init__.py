@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from functools import cache, partial
+from pkgutil import resolve_name
 from typing import Any
 
 from tqdm import tqdm
@@ -45,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             # `fit` fits twice, and would say everything twice.
             warn_once = cache(partial(_say, "warning"))
             warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
-            args.run(args)
+            resolve_name(f"{__name__}.{args.run}")(args)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has gone, as `head` does; the flush at exit must not complain again.

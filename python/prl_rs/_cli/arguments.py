@@ -2,27 +2,12 @@
 
 import argparse
 import re
-from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any, NoReturn
 
-from prl_rs._cli import (
-    demo,
-    export,
-    fit,
-    flag_values,
-    follow_up,
-    predict,
-    reading_flags,
-    review,
-    select,
-    settings,
-)
+from prl_rs._cli import choices, flag_values, follow_up, reading_flags
 from prl_rs._cli.flag_values import add_repeated
-from prl_rs._data.rows import WEIGHT_KINDS
-from prl_rs._export.dialects import DIALECTS
-from prl_rs._export.lowering import OUTPUTS
-from prl_rs._tasks.numbers import LOSSES
+from prl_rs._options import DIALECT_NAMES, LOSSES, OUTPUTS, WEIGHT_KINDS
 
 _DATA = "CSV, TSV, a workbook, Parquet or svmlight; text may be gzipped; - is standard input"
 
@@ -42,29 +27,34 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="version", version=version("prl_rs"))
     subparsers = top.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, run: Callable[[Any], None], about: str) -> argparse.ArgumentParser:
+    def command(name: str, run: str, about: str) -> argparse.ArgumentParser:
+        """`run` names a function of this package, which is imported only if it is needed."""
         # Abbreviations would stop working when a later flag shares their start.
         sub = subparsers.add_parser(name, help=about, description=about, allow_abbrev=False)
         sub.set_defaults(run=run)
         return sub
 
-    _add_fit(command("fit", fit.run, "learn rules from a file, and report a held-out score"))
-    _add_predict(command("predict", predict.run, "write a CSV line for each row of a file"))
-    _add_show(command("show", export.show, "print a saved model by column"))
+    _add_fit(command("fit", "fit.run", "learn rules from a file, and report a held-out score"))
+    _add_predict(command("predict", "predict.run", "write a CSV line for each row of a file"))
+    _add_show(command("show", "export.show", "print a saved model by column"))
     _add_export(
-        command("export", export.run, "write a saved model as SQL, ONNX, PMML or a workbook")
+        command("export", "export.run", "write a saved model as SQL, ONNX, PMML or a workbook")
     )
-    _add_scorecard(command("scorecard", review.scorecard, "print a saved model as whole points"))
-    _add_report(command("report", review.report, "judge a saved model on a file, in one HTML page"))
+    _add_scorecard(command("scorecard", "review.scorecard", "print a saved model as whole points"))
+    _add_report(
+        command("report", "review.report", "judge a saved model on a file, in one HTML page")
+    )
     _add_compare(
-        command("compare", review.compare, "show what changed from one saved model to another")
+        command("compare", "review.compare", "show what changed from one saved model to another")
     )
     _add_selection(
         command(
-            "select", select.run, "pick the K columns that predict a target best, and flag outliers"
+            "select",
+            "select.run",
+            "pick the K columns that predict a target best, and flag outliers",
         )
     )
-    command("demo", demo.run, "learn tic-tac-toe as the paper does, a diagnosis and a regression")
+    command("demo", "demo.run", "learn tic-tac-toe as the paper does, a diagnosis and a regression")
     return top
 
 
@@ -170,7 +160,7 @@ def _add_scorecard(sub: argparse.ArgumentParser) -> None:
     _add_scale(sub.add_argument_group("scale", about))
     follow_up.add_horizon(sub)
     query = sub.add_argument_group("SQL")
-    query.add_argument("--sql", choices=tuple(DIALECTS), help="print a query instead")
+    query.add_argument("--sql", choices=DIALECT_NAMES, help="print a query instead")
     query.add_argument("--table", help="the table that the query reads (default data)")
     add_repeated(query, "--keep", "COLUMN", "pass it through")
     query.add_argument("--by-column", action="store_true", help="add the points of each column")
@@ -187,7 +177,7 @@ def _add_report(sub: argparse.ArgumentParser) -> None:
     add("data", metavar="DATA", help=f"{_DATA}; its columns are matched by name")
     add("--target", metavar="COLUMN", help="the observed outcome; svmlight needs none")
     add("--weight", metavar="COLUMN", help="the column of row weights")
-    add("--output", metavar="FILE", help=f"default {review.USUAL_REPORT}, if that is new")
+    add("--output", metavar="FILE", help=f"default {choices.USUAL_REPORT}, if that is new")
     add("--challenger", metavar="MODEL", help="another saved model, to show beside this one")
     add("--title", metavar="TEXT", default="Model report")
     _add_decision(sub, "flag a row from this probability, or a regression's prediction, on")
@@ -207,7 +197,7 @@ def _add_report(sub: argparse.ArgumentParser) -> None:
 def _add_show(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("model", metavar="MODEL")
     sub.add_argument("--by", choices=("column", "rule"), default="column", help="default column")
-    sub.add_argument("--sql", choices=tuple(DIALECTS), help="print a query instead")
+    sub.add_argument("--sql", choices=DIALECT_NAMES, help="print a query instead")
     sub.add_argument(
         "--table", default="data", help="the table that the query reads (default data)"
     )
@@ -215,12 +205,12 @@ def _add_show(sub: argparse.ArgumentParser) -> None:
 
 def _add_export(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("model", metavar="MODEL")
-    sub.add_argument("--format", choices=export.FORMATS, help="default: by the suffix of --output")
+    sub.add_argument("--format", choices=choices.EXPORTS, help="default: by the suffix of --output")
     sub.add_argument("--output", metavar="FILE", help="write here, not to standard output")
     _add_offset(sub.add_argument_group("offset", "By default, that of the fit."), is_fitted=True)
     _add_risk(sub.add_argument_group("survival"))
     query = sub.add_argument_group("SQL")
-    query.add_argument("--dialect", choices=tuple(DIALECTS), help="default sqlite")
+    query.add_argument("--dialect", choices=DIALECT_NAMES, help="default sqlite")
     query.add_argument("--table", help="the table that the query reads (default data)")
     add_repeated(query, "--schema", "NAME", "what holds the table, from the outside in")
     about = "prediction (the default), scores or probabilities; for points, see scorecard --sql"
@@ -280,7 +270,7 @@ def _add_selection_game(group: Any) -> None:
 def _add_task(group: Any) -> None:
     group.add_argument(
         "--task",
-        choices=("auto", *settings.TASKS),
+        choices=("auto", *choices.TASKS),
         default="auto",
         help="auto follows from the other flags, such as --loss, --event or an --ordered target. "
         "Else a target of many different numbers with fractions is a regression, and it asks where "
@@ -347,7 +337,7 @@ def _add_settings(group: Any) -> None:
     )
     group.add_argument(
         "--generator",
-        choices=tuple(settings.GENERATORS),
+        choices=tuple(choices.GENERATORS),
         help="default: rules for classes or --max-points, and else ramps",
     )
     group.add_argument("--degree", type=int, help="conditions in a rule, or factors in a monomial")

@@ -1,5 +1,6 @@
 """What the commands get from a file, whatever its format."""
 
+from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -86,3 +87,15 @@ class Chunk:
             offset=None if self.offset is None else self.offset[rows],
             kept=[column[rows] for column in self.kept],
         )
+
+
+def with_follow_up(roles: Roles, args: Namespace, is_survival: bool) -> Roles:
+    if not is_survival:
+        if given := [flag for flag in ("event", "entry", "strata") if getattr(args, flag)]:
+            raise ValueError(f"--{given[0]} applies only to survival")
+        return roles
+    if args.event is None or args.target is None:
+        raise ValueError("survival needs the column of the time as --target, and --event")
+    column, is_split, code = args.event.partition("=")
+    event = column, code if is_split else None
+    return replace(roles, target_kind="numbers", event=event, entry=args.entry, strata=args.strata)

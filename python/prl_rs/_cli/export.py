@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from prl_rs._cli import offsets, replacing
+from prl_rs._cli.choices import EXPORTS
 from prl_rs._estimators.base import Estimator
 from prl_rs._estimators.loading import load
 from prl_rs._io import atomic
 
-FORMATS = ("sql", "onnx", "pmml", "xlsx")
 _FOR_SQL = ("dialect", "table", "schema", "columns", "keep")
 
 
@@ -45,7 +45,7 @@ def run(args: Namespace) -> None:
 
 def _format(args: Namespace) -> str:
     suffix = Path(args.output or "").suffix.lower().removeprefix(".")
-    if args.format or suffix in FORMATS:
+    if args.format or suffix in EXPORTS:
         return str(args.format or suffix)
     if args.dialect:
         return "sql"

@@ -1,10 +1,6 @@
 """The flags of a time to an event."""
 
-from argparse import Namespace
-from dataclasses import replace
 from typing import Any
-
-from prl_rs._cli.data import Roles
 
 
 def add_columns(group: Any) -> None:
@@ -25,15 +21,3 @@ def add_strata(group: Any) -> None:
 def add_horizon(group: Any) -> None:
     about = "for a survival model, give the risk of the event by this time"
     group.add_argument("--horizon", metavar="TIME", type=float, help=about)
-
-
-def with_columns(roles: Roles, args: Namespace, is_survival: bool) -> Roles:
-    if not is_survival:
-        if given := [flag for flag in ("event", "entry", "strata") if getattr(args, flag)]:
-            raise ValueError(f"--{given[0]} applies only to survival")
-        return roles
-    if args.event is None or args.target is None:
-        raise ValueError("survival needs the column of the time as --target, and --event")
-    column, is_split, code = args.event.partition("=")
-    event = column, code if is_split else None
-    return replace(roles, target_kind="numbers", event=event, entry=args.entry, strata=args.strata)

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from prl_rs import _checks
-from prl_rs._cli import review
 from prl_rs._cli.data import Chunk
+from prl_rs._cli.saved import SCALE_FLAGS, Saved, as_known_labels, toward_of
 from prl_rs._data.schema import Encoded
-from prl_rs._estimators.base import Estimator
 from prl_rs._review import contributions, reasons
 from prl_rs._types import Array, Floats
 
@@ -19,22 +18,21 @@ _NUMBERS_A_RULE = 10
 
 
 class Outputs:
-    def __init__(self, estimator: Estimator, args: Namespace, threads: int) -> None:
-        model = estimator._model
+    def __init__(self, saved: Saved, args: Namespace, threads: int) -> None:
+        model = saved.fitted.model
         self._model, self._threads, self._args = model, threads, args
         if args.probabilities and not model.task.has_probabilities:
             raise ValueError("--probabilities needs a classifier with the smooth margin")
         count = _checks.integer("--reasons", args.reasons, 0, _MOST_REASONS)
         _refuse_idle_flags(args)
-        self._known_strata = getattr(estimator, "strata_", ())
         if args.horizon is not None:
             model.task.baseline_expression(args.horizon, args.strata)  # refuses what cannot be
-        self._toward = review.toward_of(model, args)
+        self._toward = toward_of(model, args)
         reference = reasons.BEST if args.against_best else None
         self._question = reasons.Question(
             self._toward, count, args.cutoff, reference, dict(args.wording)
         )
-        self._card = review.card_of(estimator, args) if args.points else None
+        self._card = saved.card(args) if args.points else None
         self._means = contributions.means_on(model, None, threads) if args.contributions else None
         self._flags = args.cutoff is not None and not model.task.competes
         #: About how many numbers a row takes on the way.
@@ -94,7 +92,7 @@ class Outputs:
             raise ValueError(
                 f"column {self._args.strata!r} has a blank, but a risk needs a stratum"
             )
-        return review.as_known_labels(np.array(cells, dtype=object), self._known_strata)
+        return as_known_labels(np.array(cells, dtype=object), self._model.task.strata)
 
     def _reasons(self, rows: Chunk, scores: Floats) -> list[list[str]]:
         model, source = self._model, self._model.schema.source(rows.X)
@@ -114,6 +112,6 @@ def _refuse_idle_flags(args: Namespace) -> None:
         raise ValueError("--toward applies only with --cutoff, --reasons or --points")
     if args.strata and args.horizon is None:
         raise ValueError("--strata applies only with --horizon")
-    for name in review.SCALE_FLAGS:
+    for name in SCALE_FLAGS:
         if getattr(args, name) is not None and not args.points:
             raise ValueError(f"--{name.replace('_', '-')} applies only with --points")

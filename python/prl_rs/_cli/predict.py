@@ -11,7 +11,7 @@ from prl_rs._cli import offsets, replacing, svmlight, writing
 from prl_rs._cli.data import Chunk
 from prl_rs._cli.outputs import Outputs
 from prl_rs._cli.reading import DataFile
-from prl_rs._estimators.loading import load
+from prl_rs._cli.saved import Saved
 from prl_rs._model.fitted import Fitted
 
 #: Numbers that are held at a time, so that a large model needs no more memory.
@@ -21,17 +21,17 @@ _NUMBERS_A_CELL = 4
 
 
 def run(args: Namespace) -> None:
-    estimator = load(args.model)
-    model, threads = estimator._model, jobs.threads(estimator.n_jobs)
+    saved = Saved.read(args.model)
+    model, threads = saved.fitted.model, jobs.threads(saved.n_jobs)
     kind = replacing.predictions(model.task.prediction_names, args.keep)
     replacing.check(args.output, kind, args.data, args.model)
-    outputs = Outputs(estimator, args, threads)
+    outputs = Outputs(saved, args, threads)
     names = outputs.names
     width = len(model.bias) + outputs.width + _NUMBERS_A_CELL * len(names)
     step = max(1, _NUMBERS_AT_A_TIME // width)
     with (
         writing.table(args.output, names) as table,
-        closing(_rows(estimator._checked(), args)) as batches,  # type: ignore[type-var]
+        closing(_rows(saved.fitted, args)) as batches,  # type: ignore[type-var]
         tqdm(unit=" rows", unit_scale=True, leave=False, disable=args.quiet or None) as progress,
     ):
         for rows in batches:

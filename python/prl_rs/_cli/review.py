@@ -1,7 +1,7 @@
-"""`scorecard` and `report`, and what `predict` shares with them."""
+"""`scorecard`, `report` and `compare`."""
 
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,26 +10,22 @@ import numpy as np
 from scipy import sparse
 
 from prl_rs import _checks
-from prl_rs._cli import follow_up, offsets, replacing, svmlight
-from prl_rs._cli.data import NO_TARGET, Dataset, Roles
+from prl_rs._cli import offsets, replacing, svmlight
+from prl_rs._cli.choices import USUAL_REPORT
+from prl_rs._cli.data import NO_TARGET, Dataset, Roles, with_follow_up
 from prl_rs._cli.reading import DataFile
-from prl_rs._data.spelling import as_known
+from prl_rs._cli.saved import Saved, as_known_labels, toward_of
 from prl_rs._estimators.base import Estimator
 from prl_rs._estimators.loading import load
 from prl_rs._model.model import Model, Offset
 from prl_rs._review import comparison
-from prl_rs._review import scorecard as scorecards
 from prl_rs._review.report.page import report as write_report
-from prl_rs._review.scorecard import Scorecard
 from prl_rs._review.stability.resampling import stability
 from prl_rs._types import Array
 
-SCALE_FLAGS = ("base_points", "base_odds", "points_to_double")
-USUAL_REPORT = "report.html"
-
 
 def scorecard(args: Namespace) -> None:
-    card = card_of(load(args.model), args)
+    card = Saved.read(args.model).card(args)
     if args.sql is None:
         if args.table or args.keep or args.by_column or args.reasons or args.wording:
             raise ValueError(
@@ -94,22 +90,6 @@ def compare(args: Namespace) -> None:
     print(comparison.compare(old, new, data.X, y, args.cutoff, toward=toward, **rows))
 
 
-def card_of(estimator: Estimator, args: Namespace) -> Scorecard:
-    scale = {name: getattr(args, name) for name in SCALE_FLAGS}
-    toward = toward_of(estimator._model, args)
-    return scorecards.of(
-        estimator._checked(), estimator._class_weight, toward, args.horizon, **scale
-    )
-
-
-def toward_of(model: Model, args: Namespace) -> Any:
-    """The class that `--toward` spells."""
-    if args.toward is None or not model.task.competes:
-        return args.toward
-    by_text = {str(label): label for label in model.task.classes}
-    return by_text[_checks.choice("--toward", args.toward, list(by_text))]
-
-
 def _group_of(estimator: Estimator, args: Namespace) -> str | None:
     """By default, that of the fit."""
     profile = estimator._checked().profile
@@ -132,7 +112,7 @@ def _read(
     kind: Any = "numbers" if task.predicts == "number" else "labels"
     roles = Roles(args.target, kind, weight=args.weight, group=group)
     is_survival = task.usual_horizon is not None and args.target is not None
-    roles = follow_up.with_columns(roles, args, is_survival)
+    roles = with_follow_up(roles, args, is_survival)
     others = [name for name in subgroups if name not in models[0].schema.names]
     if file.format != "svmlight":
         from prl_rs._cli.tables import judging
@@ -161,10 +141,3 @@ def _widened(data: Dataset, n_columns: int) -> Dataset:
     """An svmlight file need not mention the last columns."""
     shape = len(data.y), max(data.X.shape[1], n_columns)
     return replace(data, X=sparse.csr_array((data.X.data, data.X.indices, data.X.indptr), shape))
-
-
-def as_known_labels(cells: Array, labels: Iterable[Any]) -> Array:
-    """A text file spells a label, whatever type it had in the fit."""
-    by_text, given = {str(label): label for label in labels}, cells.tolist()
-    texts = as_known(list(map(str, given)), by_text)
-    return np.fromiter(map(by_text.get, texts, given), dtype=object)

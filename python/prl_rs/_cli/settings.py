@@ -5,34 +5,20 @@ from itertools import chain
 from typing import Any
 
 from prl_rs import _checks, generators
-from prl_rs._cli import follow_up, offsets
-from prl_rs._cli.data import Dataset, Roles
+from prl_rs._cli import offsets
+from prl_rs._cli.choices import GENERATORS, TASKS
+from prl_rs._cli.data import Dataset, Roles, with_follow_up
 from prl_rs._estimators.classifier import PRLClassifier
 from prl_rs._estimators.ordinal import PRLOrdinalClassifier
 from prl_rs._estimators.regressor import PRLRegressor
 from prl_rs._estimators.survival import PRLSurvival
 from prl_rs._tasks.numbers import Numbers
 
-GENERATORS = {
-    "rules": generators.Rules,
-    "ramps": generators.Ramps,
-    "polynomial": generators.Polynomial,
-    "linear": generators.Linear,
-    "fourier": generators.RandomFourier,
-    "paths": generators.DecisionPaths,
-}
 #: Flags that are parameters under the same name.
 _SHARED = (
     *("search", "alpha", "budget", "bias", "weight_kind", "cv"),
     *("max_epochs", "max_time", "n_jobs", "random_state"),
 )
-#: The flags that only some tasks take.
-TASKS = {
-    "classification": ("margin", "nu", "paper", "balanced", "max_points"),
-    "regression": ("loss", "quantile", "power", "exposure"),
-    "ordinal": ("max_points",),
-    "survival": ("event", "entry", "strata", "max_points"),
-}
 _IMPLIED = {"event": "survival"} | dict.fromkeys(TASKS["regression"], "regression")
 _INTERACTION_WORDS = {"none": "no_interactions", "pairwise": "pairwise"}
 
@@ -66,7 +52,7 @@ def roles(args: Namespace) -> Roles:
         categorical=args.categorical,
         ordered=dict(args.ordered),
     )
-    found = follow_up.with_columns(found, args, task(args) == "survival")
+    found = with_follow_up(found, args, task(args) == "survival")
     for flag, names in _constrained(args).items():
         if apart := [name for name in names if name in found.apart]:
             raise ValueError(f"{flag} names {apart[0]!r}, which is not a feature in this fit")
@@ -75,7 +61,7 @@ def roles(args: Namespace) -> Roles:
 
 def estimator(args: Namespace, data: Dataset, task: str) -> Any:
     name = args.generator or ("rules" if task == "classification" or args.max_points else "ramps")
-    generator = GENERATORS[name]()
+    generator = getattr(generators, GENERATORS[name])()
     if args.degree is not None:
         if "degree" not in generator.get_params():
             raise ValueError(f"--degree does not apply to --generator {name}")

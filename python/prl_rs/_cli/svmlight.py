@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 import numpy as np
-from sklearn.datasets import load_svmlight_file
 
 from prl_rs._cli import reading
 from prl_rs._cli.data import Chunk, Dataset, Roles
@@ -34,6 +33,8 @@ def rows(file: DataFile, schema: Schema) -> Iterator[Chunk]:
 
 
 def _parsed(content: BinaryIO, file: DataFile, n_features: int | None) -> Any:
+    from sklearn.datasets import load_svmlight_file
+
     try:
         return load_svmlight_file(content, zero_based=True, n_features=n_features)
     except OverflowError as error:

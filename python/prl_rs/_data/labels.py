@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.utils import column_or_1d
 
 from prl_rs import _checks
 from prl_rs._data import containers
@@ -33,6 +32,8 @@ def one_a_row(y: Any, n_rows: int) -> Array:
             f"y has the fields {list(given.dtype.names)}, as a survival target does, but must hold "
             "one value a row. For a time to an event, use PRLSurvival"
         )
+    from sklearn.utils import column_or_1d
+
     values: Array = column_or_1d(given, warn=True)
     if len(values) != n_rows:
         raise ValueError(f"X has {n_rows} rows but y has {len(values)}")

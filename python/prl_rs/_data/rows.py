@@ -11,7 +11,6 @@ from prl_rs._data.labels import as_labels, distinct
 from prl_rs._data.matrices import aligned, as_matrix
 from prl_rs._types import Array, Floats
 
-WEIGHT_KINDS = ("auto", "count", "relative")
 #: Squares and sums of larger values could overflow.
 _LARGEST_OFFSET = 1e100
 

@@ -8,7 +8,6 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_array
 
 from prl_rs._data import containers, records
 from prl_rs._data.cells import Cells, from_array, from_series
@@ -138,6 +137,8 @@ def _checked_array(X: Any) -> Any:
         X = np.array(X, dtype=object)
     if sparse.issparse(X):
         _check_sparse(X)
+    from sklearn.utils import check_array
+
     array = check_array(X, "csc", dtype=None, ensure_all_finite=False, input_name="X")
     return containers.with_narrow_indices(array) if sparse.issparse(array) else array
 

@@ -13,7 +13,10 @@ from msgspec.structs import replace
 from sklearn.base import TransformerMixin
 from sklearn.exceptions import NotFittedError
 
-from prl_rs import _checks
+from prl_rs import (
+    _checks,
+    results,  # noqa: F401  # It says how what models return is pickled.
+)
 from prl_rs import _jobs as jobs
 from prl_rs._data import frames
 from prl_rs._data.containers import is_dask
@@ -28,12 +31,12 @@ from prl_rs._export import lowering, workbook
 from prl_rs._fit import cluster, editing, settings, training
 from prl_rs._fit.problem import Problem, TargetReader
 from prl_rs._io import file, state
+from prl_rs._io.parameters import tagged_parameters
 from prl_rs._model.fitted import Epoch, Fitted
 from prl_rs._model.model import Model, Offset
 from prl_rs._model.rule import Rule
 from prl_rs._model.target import Target
 from prl_rs._parameters import Parameterised, with_parameters
-from prl_rs._record import Record
 from prl_rs._review import contributions, effects, reasons, sheets
 from prl_rs._review.explanation import Explanation
 from prl_rs._review.rows import Rows
@@ -72,11 +75,10 @@ class SharedParameters(Parameterised):
 
 
 class Estimator(ExportMixin, TransformerMixin, SharedParameters):
-    """A subclass names its task and its target, and says how to read that."""
+    """A subclass names its target, and says how to read that."""
 
     #: Its name in a model file, which a subclass keeps.
     _NAME: ClassVar[str]
-    _TASK: ClassVar[type[Record]]
     _TARGET: ClassVar[type[Target]]
     _DEFAULT_GENERATOR: ClassVar[type] = Rules
     # Left unset, the groups that are routed to an outer splitter would be an error here.
@@ -410,7 +412,8 @@ class Estimator(ExportMixin, TransformerMixin, SharedParameters):
             The file, which appears whole or not at all.
         """
         self._model.refuse_custom("a model file")
-        file.write(path, self._NAME, state.as_data(self._checked()), self.get_params(deep=False))
+        params = tagged_parameters(self.get_params(deep=False))
+        file.write(path, self._NAME, state.as_data(self._checked()), params)
 
     # The fitted attributes are views of one model that cannot change. Its own arrays refuse
     # writes, and the rest are made anew for each reader.
@@ -576,7 +579,7 @@ class Estimator(ExportMixin, TransformerMixin, SharedParameters):
         if "_fitted" in stored:
             version, fit = stored["_fitted"]
             state.check_version(version, "this pickle")
-            self._fitted = state.to_fit(fit, version, self._TASK)
+            self._fitted = state.to_fit(fit, version, self._NAME)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_fitted" in vars(self)

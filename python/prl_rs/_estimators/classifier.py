@@ -13,10 +13,10 @@ from prl_rs._data.labels import are_equal, checked_labels
 from prl_rs._data.partitions import Arguments
 from prl_rs._estimators.base import LabelEstimator
 from prl_rs._options import option
-from prl_rs._parameters import with_parameters
+from prl_rs._parameters import PUBLIC_MODULE, with_parameters
 from prl_rs._review import scorecard
 from prl_rs._review.scorecard import Scorecard
-from prl_rs._tasks.classes import Classes, ClassTarget
+from prl_rs._tasks.classes import ClassTarget
 from prl_rs._warnings import warn
 
 
@@ -142,8 +142,9 @@ class PRLClassifier(ClassifierMixin, LabelEstimator):
     [False, True]
     """
 
+    __module__ = PUBLIC_MODULE
     _NAME = "PRLClassifier"
-    _TASK, _TARGET = Classes, ClassTarget
+    _TARGET = ClassTarget
 
     _: KW_ONLY
     class_weight: Any = None

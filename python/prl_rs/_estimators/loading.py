@@ -8,7 +8,8 @@ from prl_rs._estimators.ordinal import PRLOrdinalClassifier
 from prl_rs._estimators.ranker import PRLRanker
 from prl_rs._estimators.regressor import PRLRegressor
 from prl_rs._estimators.survival import PRLSurvival
-from prl_rs._io import file, state
+from prl_rs._io import file
+from prl_rs._io.parameters import untagged_parameters
 
 AnyEstimator: TypeAlias = (
     PRLClassifier | PRLOrdinalClassifier | PRLRanker | PRLRegressor | PRLSurvival
@@ -32,6 +33,6 @@ def load(path: str | os.PathLike[str]) -> AnyEstimator:
         Of the class that was saved. It gives the same scores, to the bit.
     """
     with file.read(path) as content:
-        estimator = _ESTIMATORS[content.estimator](**content.params)
-        estimator._fitted = state.to_fit(content.fit, content.version, estimator._TASK)
+        estimator = _ESTIMATORS[content.estimator](**untagged_parameters(content.params))
+        estimator._fitted = content.fitted()
         return estimator

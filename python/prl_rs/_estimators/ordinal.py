@@ -10,6 +10,7 @@ from prl_rs._data.labels import are_equal
 from prl_rs._data.partitions import Arguments
 from prl_rs._data.rows import weights_of
 from prl_rs._estimators.relative import RelativeEstimator
+from prl_rs._parameters import PUBLIC_MODULE
 from prl_rs._tasks.ordinal import Ordinal, OrdinalTarget, checked_levels
 from prl_rs._types import Array, Floats, read_only
 
@@ -59,8 +60,9 @@ class PRLOrdinalClassifier(ClassifierMixin, RelativeEstimator):
     ['none', 'mild', 'severe']
     """
 
+    __module__ = PUBLIC_MODULE
     _NAME = "PRLOrdinalClassifier"
-    _TASK, _TARGET = Ordinal, OrdinalTarget
+    _TARGET = OrdinalTarget
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, offset: Any = None

@@ -7,8 +7,8 @@ from typing import Any
 from prl_rs._data.matrices import aligned, as_matrix
 from prl_rs._data.partitions import Arguments, collecting
 from prl_rs._estimators.base import LabelEstimator
-from prl_rs._parameters import with_parameters
-from prl_rs._tasks.ranks import Preferences, Ranks
+from prl_rs._parameters import PUBLIC_MODULE, with_parameters
+from prl_rs._tasks.ranks import Preferences
 from prl_rs._types import Array, Floats
 from prl_rs.metrics import _as_read_by, kendall_tau
 
@@ -42,8 +42,9 @@ class PRLRanker(LabelEstimator):
     [[3, 2, 1]]
     """
 
+    __module__ = PUBLIC_MODULE
     _NAME = "PRLRanker"
-    _TASK, _TARGET = Ranks, Preferences
+    _TARGET = Preferences
 
     _: KW_ONLY
     unranked: str = "unknown"

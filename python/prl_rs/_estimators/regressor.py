@@ -11,7 +11,7 @@ from prl_rs import _checks
 from prl_rs._data import containers
 from prl_rs._data.partitions import Arguments
 from prl_rs._estimators.base import Estimator
-from prl_rs._parameters import with_parameters
+from prl_rs._parameters import PUBLIC_MODULE, with_parameters
 from prl_rs._tasks.numbers import Numbers, NumberTarget, checked_numbers
 from prl_rs.generators import Ramps
 
@@ -65,8 +65,9 @@ class PRLRegressor(RegressorMixin, Estimator):
     200.0
     """
 
+    __module__ = PUBLIC_MODULE
     _NAME = "PRLRegressor"
-    _TASK, _TARGET = Numbers, NumberTarget
+    _TARGET = NumberTarget
     _DEFAULT_GENERATOR = Ramps
 
     _: KW_ONLY

@@ -13,6 +13,7 @@ from prl_rs._data.partitions import Arguments, collecting
 from prl_rs._estimators.relative import RelativeEstimator
 from prl_rs._export import lowering, onnx, pmml, sql
 from prl_rs._export.program import Program
+from prl_rs._parameters import PUBLIC_MODULE
 from prl_rs._tasks.baseline import Baseline
 from prl_rs._tasks.follow_up import FollowUp, read_strata
 from prl_rs._tasks.survival import Survival, SurvivalTarget
@@ -92,8 +93,9 @@ class PRLSurvival(RelativeEstimator):
     [0.3, 0.6]
     """
 
+    __module__ = PUBLIC_MODULE
     _NAME = "PRLSurvival"
-    _TASK, _TARGET = Survival, SurvivalTarget
+    _TARGET = SurvivalTarget
 
     def fit(
         self,
@@ -445,7 +447,7 @@ class PRLSurvival(RelativeEstimator):
 
     @property
     def strata_(self) -> Array:
-        return np.fromiter(self._task.by_stratum if self._task.has_strata else (), dtype=object)
+        return np.fromiter(self._task.strata, dtype=object)
 
     @property
     def _task(self) -> Survival:

@@ -26,9 +26,8 @@ from prl_rs._model.expression import (
     chance_of_event,
 )
 from prl_rs._model.model import Model, Offset
+from prl_rs._options import OUTPUTS
 from prl_rs._types import Floats
-
-OUTPUTS = ("prediction", "scores", "probabilities")
 
 
 def names_of(parameter: str, value: Any) -> list[str]:

@@ -12,6 +12,7 @@ from prl_rs._data.schema import Schema
 from prl_rs._data.source import Source
 from prl_rs._fit import settings
 from prl_rs._model.target import Target
+from prl_rs._options import WEIGHT_KINDS
 from prl_rs._types import Array, Data, Floats
 
 #: Checks the user's targets against the number of rows.
@@ -70,7 +71,7 @@ class Problem:
             matrix,
             schema,
             target,
-            weight_kind=_checks.choice("weight_kind", params["weight_kind"], rows.WEIGHT_KINDS),
+            weight_kind=_checks.choice("weight_kind", params["weight_kind"], WEIGHT_KINDS),
             groups=codes,
             offsets=offsets,
             settings=settings.shared(params, schema, target),

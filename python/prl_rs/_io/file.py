@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from prl_rs._io import atomic, state, values
+from prl_rs._model.fitted import Fitted
 from prl_rs._types import Data
 
 FORMAT = "prl_rs model"
@@ -30,14 +31,19 @@ _FAULTS = (
 class Content(msgspec.Struct, forbid_unknown_fields=True):
     version: int
     estimator: str
+    #: Still tagged, since building some of them imports scikit-learn.
     params: dict[str, Any]
     fit: Data
 
+    def fitted(self) -> Fitted:
+        return state.to_fit(values.untagged(self.fit), self.version, self.estimator)
+
 
 def write(path: str | os.PathLike[str], estimator: str, fit: Data, params: dict[str, Any]) -> None:
+    """`params` are tagged already."""
     content = {
         "estimator": estimator,
-        "params": values.tagged_parameters(params),
+        "params": params,
         "fit": values.tagged(fit),
     }
     header = {"format": FORMAT, "version": state.VERSION, "sha256": checksum(content)}
@@ -60,7 +66,7 @@ def read(path: str | os.PathLike[str]) -> Iterator[Content]:
     if document.pop("sha256", None) != checksum(document):
         raise ValueError(f"{path} was edited or damaged: its content does not match its checksum")
     try:
-        yield msgspec.convert(values.untagged(document | {"version": version}), Content)
+        yield msgspec.convert(document | {"version": version}, Content)
     except _FAULTS as error:
         raise ValueError(f"{path} was edited and is no longer a valid model: {error!r}") from error
 

@@ -14,7 +14,7 @@ from prl_rs._model.model import Model
 from prl_rs._model.profile import Profile
 from prl_rs._model.terms import Term
 from prl_rs._record import Record
-from prl_rs._tasks import AnyTask
+from prl_rs._tasks import TASKS, AnyTask
 from prl_rs._types import Data
 
 VERSION = formats.LATEST
@@ -50,8 +50,9 @@ def check_version(version: Any, source: object) -> None:
         )
 
 
-def to_fit(data: Data, version: int, task: type[Record]) -> Fitted:
+def to_fit(data: Data, version: int, estimator: str) -> Fitted:
     """This and the next two raise a ValueError for data that describes no model."""
+    task = TASKS[estimator]
     data = formats.upgraded("fit", data, version, str(task.__struct_config__.tag))
     fitted: Fitted = _converted(data | {"model": _spelled_out(data["model"])}, Fitted)
     if not isinstance(fitted.model.task, task):

@@ -1,20 +1,13 @@
-"""Labels and parameters that JSON has no type for, as objects with one key that starts with `$`."""
+"""Values that JSON has no type for, as objects with one key that starts with `$`."""
 
 import datetime as dt
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from numbers import Integral
+from types import MappingProxyType
 from typing import Any
 
-import numpy as np
-
-from prl_rs import generators, solvers
 from prl_rs._data.cells import plain
-from prl_rs._fit.spaces import is_custom
-from prl_rs._io import state
-from prl_rs._model import written
-from prl_rs._model.rule import Rule
 
 
 @dataclass(frozen=True)
@@ -32,26 +25,6 @@ _TEXT_TYPES = (
     _TextType("$decimal", Decimal, str, Decimal),
     _TextType("$bytes", bytes, bytes.hex, bytes.fromhex),
 )
-#: The only classes that a file can have built.
-_PARTS = {
-    part.__name__: part
-    for part in (
-        generators.DecisionPaths,
-        generators.Linear,
-        generators.Polynomial,
-        generators.Ramps,
-        generators.RandomFourier,
-        generators.Rules,
-        solvers.FictitiousPlay,
-        solvers.IncrementalWeights,
-        solvers.LinearProgram,
-        solvers.MultiplicativeWeights,
-        solvers.RegretMatching,
-        solvers.SampledGames,
-    )
-}
-#: Parameters that read whatever has `items`, such as a pandas Series, by key and not by position.
-_KEYED_PARAMETERS = ("class_weight", "monotonic_cst", "special_values")
 
 
 def tagged(value: Any) -> Any:
@@ -73,64 +46,24 @@ def tagged(value: Any) -> Any:
     )
 
 
-def tagged_parameters(params: dict[str, Any]) -> dict[str, Any]:
-    """A forest, a random generator and a custom generator have code, and are left out.
-
-    So is a `cv` that is not a number: a splitter has code too, and splits describe training rows.
-    """
-    result = {}
-    for name, value in params.items():
-        if name in _KEYED_PARAMETERS and hasattr(value, "items"):
-            value = dict(value.items())
-        if name == "cv" and not isinstance(value, Integral):
-            value = None
-        if name != "forest":
-            result[name] = _tagged_parameter(value)
-    return result
-
-
-def _tagged_parameter(value: Any) -> Any:
-    if isinstance(value, np.random.RandomState | np.random.Generator) or is_custom(value):
-        return None
-    for name, part in _PARTS.items():
-        if isinstance(value, part):
-            return {"$part": [name, tagged_parameters(value.get_params(deep=False))]}
-    if isinstance(value, written.WrittenRule):
-        return {"$written": tagged(value._state())}
-    if isinstance(value, Rule):
-        return {"$rule": [state.VERSION, tagged(state.as_data(value._term))]}
-    if isinstance(value, Mapping):
-        return {"$dict": [[tagged(key), _tagged_parameter(item)] for key, item in value.items()]}
-    if isinstance(value, str) or not np.iterable(value):
-        return tagged(value)
-    items = [_tagged_parameter(item) for item in value]
-    return {"$tuple": items} if isinstance(value, tuple) else items
-
-
-def _build_part(name_and_parameters: list[Any]) -> Any:
-    name, parameters = name_and_parameters
-    return _PARTS[name](**parameters)
-
-
 _READERS: dict[str, Callable[[Any], Any]] = {
     **{text_type.tag: text_type.read for text_type in _TEXT_TYPES},
     "$tuple": tuple,
     "$dict": dict,
-    "$part": _build_part,
-    "$written": written.from_state,
-    "$rule": lambda pair: Rule(state.to_term(pair[1], pair[0])),
 }
 
 
-def untagged(value: Any) -> Any:
+def untagged(value: Any, readers: Mapping[str, Callable[[Any], Any]] = MappingProxyType({})) -> Any:
+    """`readers` know further tags."""
     if isinstance(value, list):
-        return [untagged(item) for item in value]
+        return [untagged(item, readers) for item in value]
     if not isinstance(value, dict):
         return value
-    fields = {key: untagged(item) for key, item in value.items()}
+    fields = {key: untagged(item, readers) for key, item in value.items()}
     if not any(key.startswith("$") for key in fields):
         return fields
     tag, *others = fields
-    if others or tag not in _READERS:
+    read = _READERS.get(tag) or readers.get(tag)
+    if others or read is None:
         raise ValueError(f"no value has the keys {list(fields)}")
-    return _READERS[tag](fields[tag])
+    return read(fields[tag])

@@ -149,6 +149,11 @@ class Task:
         """The time by which risks are told if the user names none, where they need one."""
         return None
 
+    @property
+    def strata(self) -> list[Any]:
+        """The labels of those that have a baseline of their own."""
+        return []
+
     def risks(self, scores: Floats, horizon: float | None) -> dict[str, Floats]:
         """By name, the probabilities that a flat array of scores stands for."""
         raise NotImplementedError

@@ -17,7 +17,7 @@ from prl_rs._data import containers
 from prl_rs._data.partitions import collecting
 from prl_rs._data.source import Source
 from prl_rs._options import option
-from prl_rs._parameters import Parameterised, with_parameters
+from prl_rs._parameters import PUBLIC_MODULE, Parameterised, with_parameters
 from prl_rs._selector import inputs, linear, resampling, sampled
 from prl_rs._selector.features import Features
 from prl_rs._selector.outcome import Play
@@ -133,6 +133,7 @@ class GameSelector(SelectorMixin, Parameterised):
     [3, 7]
     """
 
+    __module__ = PUBLIC_MODULE
     _OF_ROWS = ("row_hardness_", "inlier_mask_", "_row_losses")
 
     k: int | str = 10

@@ -11,3 +11,11 @@ from prl_rs._tasks.survival import Survival
 
 #: What a stored model may have.
 AnyTask = Classes | Numbers | Ordinal | Ranks | Survival
+#: By the name of its estimator in a model file.
+TASKS: dict[str, type[AnyTask]] = {
+    "PRLClassifier": Classes,
+    "PRLOrdinalClassifier": Ordinal,
+    "PRLRanker": Ranks,
+    "PRLRegressor": Numbers,
+    "PRLSurvival": Survival,
+}

@@ -19,6 +19,7 @@ from prl_rs._model import expression as tree
 from prl_rs._model.evaluation import Amounts, Evaluation, Measure, Scored, mean_of
 from prl_rs._model.target import Target
 from prl_rs._model.task import Link, Task
+from prl_rs._options import LOSSES
 from prl_rs._record import Tagged
 from prl_rs._tasks.information import with_intercept
 from prl_rs._tasks.units import Units
@@ -33,7 +34,6 @@ _LOSS_NAMES = {
     "gamma": "gamma deviance",
     "tweedie": "Tweedie deviance",
 }
-LOSSES = tuple(_LOSS_NAMES)
 #: A row with so many events on average is no single person. Beyond the most, any float is whole.
 _MANY_EVENTS, _MOST_EVENTS = 20, 1e8
 #: As a share of the usual distance between targets, what a solved quantile may be off by.

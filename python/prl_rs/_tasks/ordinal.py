@@ -10,7 +10,6 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 from msgspec import field, structs
-from scipy.linalg import solveh_banded
 from scipy.special import expit
 
 from prl_rs import _checks, _core
@@ -207,6 +206,8 @@ class OrdinalTarget(RelativeTarget):
         return structs.replace(self.task, cut_points=tuple(filled.baseline(own).tolist()))
 
     def information(self, design: Floats, scores: Floats) -> tuple[Floats, Floats] | None:
+        from scipy.linalg import solveh_banded
+
         kept = self.weights > 0
         present, codes = np.unique(self.codes[kept], return_inverse=True)
         if len(present) < 2:

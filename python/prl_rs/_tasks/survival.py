@@ -154,6 +154,10 @@ class Survival(Tagged, Task, dict=True, frozen=True):
         if not self.has_strata and strata is not None:
             raise ValueError("this model was fitted without strata, and takes none")
 
+    @property
+    def strata(self) -> list[Any]:
+        return list(self.by_stratum) if self.has_strata else []
+
     @cached_property
     def by_stratum(self) -> dict[Any, Baseline]:
         return {baseline.stratum: baseline for baseline in self.baselines}

@@ -1,23 +1,25 @@
 """Opens the pickles that name private classes and functions of modules that are gone.
 
-Stand-ins take those names. Each puts the old fields into today's form, for today's reader.
+Stand-ins take those names, by way of `names`. Each puts the old fields into today's form, for
+today's reader.
 """
 
 import math
-import sys
-from collections.abc import Callable
-from types import ModuleType
+from importlib import import_module
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from prl_rs._io.upgrades import formats
-from prl_rs._model.custom import CustomFeature
+from prl_rs._model.custom import CustomFeature as CustomFeature
 
 _Data = dict[str, Any]
-#: `prl_rs.results._restore`, which `register` is handed.
-_restore: Callable[..., Any]
+
+
+def _restore(*arguments: Any) -> Any:
+    """By the public name under which today's pickles ask for it."""
+    return import_module("prl_rs.results")._restore(*arguments)
 
 
 # Format versions 2 and 3 named a function for each class.
@@ -87,31 +89,6 @@ class _Summary(str):
 
 #: What each converted rule was made from, for an explanation that holds it and is converted later.
 _RULE_STATES: WeakKeyDictionary[Any, _Data] = WeakKeyDictionary()
-_STAND_INS: dict[str, _Data] = {
-    "_custom": {"CustomFeature": CustomFeature},
-    "_explanation": {"Explanation": _Explanation},
-    "_model": {"Model": _Fields},
-    "_pickles": {
-        "restore_explanation": _explanation,
-        "restore_rule": _rule,
-        "restore_scorecard": _scorecard,
-        "restore_summary": _summary,
-    },
-    "_rules": {"Condition": _Fields, "Feature": _Fields, "Rule": _Rule, "Wave": _Wave},
-    "_schema": {"Column": _Fields, "Schema": _Fields},
-    "_stability": {},
-    "_stability.result": {"Stability": _Stability},
-    "_summary": {"Summary": _Summary},
-}
-
-
-def register(restore: Callable[..., Any]) -> None:
-    """Make the old names importable. `prl_rs._model` is a package today, and gains one name."""
-    global _restore
-    _restore = restore
-    for name, members in _STAND_INS.items():
-        module = sys.modules.setdefault(f"prl_rs.{name}", ModuleType(f"prl_rs.{name}"))
-        vars(module).update(members)
 
 
 def subset_game(fields: _Data) -> _Data:
