@@ -59,6 +59,14 @@ def test_survival_gives_the_risks_of_python_in_predict_and_in_sql(cli):
     assert "Risk by 50" in Path("report.html").read_text("utf-8")
 
 
+def test_the_cut_off_is_a_risk_by_the_horizon(cli):
+    COHORT.to_csv("d.csv", index=False)
+    fit(cli, "d.csv", "--event", "died")
+    found = predicted(cli, "d.csv", "--horizon", 50, "--cutoff", 0.6)
+    assert found.flagged.tolist() == (found.risk >= 0.6).tolist()
+    assert "--horizon" in cli("predict", "m.json", "d.csv", "--cutoff", 0.6, fails=True)
+
+
 @pytest.mark.parametrize(
     ("states", "event"),
     [(["alive", "Dead"], "died=dead"), ([1, 2], "died=2"), (["FALSE", "TRUE"], "died")],

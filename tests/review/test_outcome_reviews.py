@@ -149,3 +149,19 @@ def test_an_offset_may_travel_in_x(kind):
     assert (
         inside.predict(X.assign(known=known)) == apart.predict(X.assign(known=0.0), offset=known)
     ).all()
+
+
+def test_a_survival_cut_off_is_a_risk_by_a_horizon():
+    old, new = PRLSurvival().fit(X, TIMES), PRLSurvival(max_points=2, max_rules=3).fit(X, TIMES)
+    before, after = (own.predict_risk(X, 50) >= 0.7 for own in (old, new))
+    assert compare(old, new, X, cutoff=(0.7, 50)).flips.tolist() == (before != after).tolist()
+    flagged = old.reasons(X, cutoff=(0.7, 50), reference="best").row.unique()
+    assert flagged.tolist() == np.flatnonzero(before).tolist() != []
+    with pytest.raises(ValueError, match="a risk by a horizon"):
+        old.reasons(X, cutoff=0.7)
+
+
+def test_a_horizon_before_anybody_entered_is_refused():
+    model = PRLSurvival(max_rules=2).fit(X, TIMES.assign(time=TIMES.time + 60), entry=60)
+    with pytest.raises(ValueError, match="before the first training rows entered"):
+        model.predict_risk(X, 10)

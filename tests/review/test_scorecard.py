@@ -91,3 +91,19 @@ def test_three_classes_have_no_points(rows):
     X, y = rows[0], np.arange(600) % 3
     with pytest.raises(ValueError, match="max_points needs two classes, but y has 3"):
         PRLClassifier(max_points=3).fit(X, y)
+
+
+def test_columns_that_share_a_code_give_it_once_in_python_and_in_sql():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.integers(0, 2, (2000, 3)), columns=["late", "derogatory", "debt"])
+    model = PRLClassifier().fit(X, X @ [3, 2, 1] + rng.logistic(size=2000) > 3)
+    codes, rows = {"late": "R1", "derogatory": "R1", "debt": "R2"}, X.drop_duplicates()
+    expected = [
+        ["R1"] * (row.late | row.derogatory) + ["R2"] * row.debt for row in rows.itertuples()
+    ]
+    found = model.reasons(rows, toward=True, n=2, reference="best", wording=codes)
+    assert [found.text[found.row == at].tolist() for at in range(len(rows))] == expected
+    with closing(sqlite3.connect(":memory:")) as database:
+        rows.to_sql("data", database)
+        lines = database.execute(model.scorecard().to_sql(reasons=2, wording=codes))
+        assert [list(filter(None, line[1:])) for line in lines] == expected

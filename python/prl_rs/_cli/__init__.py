@@ -24,6 +24,8 @@ _FLAGS = {
         "rewrite them; and --drop identifiers"
     ),
     "name their column as strata": "name their column with --strata",
+    "pass cutoff=(risk, horizon), such as (0.2, 10)": "pass --horizon too",
+    "pass entry=0 if all these rows were at risk from the start": "name its column with --entry",
     "max_points": "--max-points",
     "monotonic_cst": "--monotonic",
     "special_values": "--special-values",

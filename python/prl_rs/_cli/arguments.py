@@ -140,7 +140,9 @@ def _add_compare(sub: argparse.ArgumentParser) -> None:
     add("--target", metavar="COLUMN", help="the observed outcome, by which to judge both")
     add("--weight", metavar="COLUMN", help="the column of row weights")
     _add_decision(sub, "the probability, or a regression's prediction, that parts the sides")
-    follow_up.add_columns(sub.add_argument_group("survival"))
+    survival = sub.add_argument_group("survival")
+    follow_up.add_columns(survival)
+    follow_up.add_horizon(survival)
     _add_offset(sub.add_argument_group("offset", "By default, that of each fit."), is_fitted=True)
     reading_flags.add_to(sub.add_argument_group("reading", "By default, as in each fit."))
 

@@ -19,5 +19,5 @@ def add_strata(group: Any) -> None:
 
 
 def add_horizon(group: Any) -> None:
-    about = "for a survival model, give the risk of the event by this time"
+    about = "for a survival model, the time by which risks are told; --cutoff is such a risk"
     group.add_argument("--horizon", metavar="TIME", type=float, help=about)

@@ -7,7 +7,7 @@ import numpy as np
 
 from prl_rs import _checks
 from prl_rs._cli.data import Chunk
-from prl_rs._cli.saved import SCALE_FLAGS, Saved, as_known_labels, toward_of
+from prl_rs._cli.saved import SCALE_FLAGS, Saved, as_known_labels, cutoff_of, toward_of
 from prl_rs._data.schema import Encoded
 from prl_rs._review import contributions, reasons
 from prl_rs._types import Array, Floats
@@ -30,7 +30,7 @@ class Outputs:
         self._toward = toward_of(model, args)
         reference = reasons.BEST if args.against_best else None
         self._question = reasons.Question(
-            self._toward, count, args.cutoff, reference, dict(args.wording)
+            self._toward, count, cutoff_of(args), reference, dict(args.wording)
         )
         self._card = saved.card(args) if args.points else None
         self._means = contributions.means_on(model, None, threads) if args.contributions else None
@@ -60,7 +60,7 @@ class Outputs:
             self._model,
             self._model.task,
             self._threads,
-            self._args.cutoff,
+            self._question.cutoff,
         )
         scores = model.scores(rows.matrix, threads)
         if rows.offset is not None:

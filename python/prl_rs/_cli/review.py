@@ -14,7 +14,7 @@ from prl_rs._cli import offsets, replacing, svmlight
 from prl_rs._cli.choices import USUAL_REPORT
 from prl_rs._cli.data import NO_TARGET, Dataset, Roles, with_follow_up
 from prl_rs._cli.reading import DataFile
-from prl_rs._cli.saved import Saved, as_known_labels, toward_of
+from prl_rs._cli.saved import Saved, as_known_labels, cutoff_of, toward_of
 from prl_rs._estimators.base import Estimator
 from prl_rs._estimators.loading import load
 from prl_rs._model.model import Model, Offset
@@ -48,7 +48,7 @@ def report(args: Namespace) -> None:
     challengers = [] if args.challenger is None else [load(args.challenger)]
     if args.group and not args.stability:
         raise ValueError("--group applies only with --stability; for figures, pass --subgroup")
-    decision = {"toward": toward_of(estimator._model, args), "cutoff": args.cutoff}
+    decision = {"toward": toward_of(estimator._model, args), "cutoff": cutoff_of(args)}
     group = _group_of(estimator, args)
     data, y, others = _read([estimator, *challengers], args, group, args.subgroup)
     if y is None:
@@ -83,11 +83,13 @@ def report(args: Namespace) -> None:
 
 
 def compare(args: Namespace) -> None:
+    if args.horizon is not None and args.cutoff is None:
+        raise ValueError("--horizon applies only with --cutoff")
     old, new = load(args.old), load(args.new)
     data, y, _ = _read([old, new], args, group=None, subgroups=())
     rows = {"sample_weight": data.weights, "offset": data.offset}
     toward = toward_of(old._model, args)
-    print(comparison.compare(old, new, data.X, y, args.cutoff, toward=toward, **rows))
+    print(comparison.compare(old, new, data.X, y, cutoff_of(args), toward=toward, **rows))
 
 
 def _group_of(estimator: Estimator, args: Namespace) -> str | None:

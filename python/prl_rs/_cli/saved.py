@@ -37,6 +37,10 @@ class Saved:
         return scorecard.of(self.fitted, self.class_weight, toward, args.horizon, **scale)
 
 
+def cutoff_of(args: Namespace) -> Any:
+    return args.cutoff if None in (args.cutoff, args.horizon) else (args.cutoff, args.horizon)
+
+
 def toward_of(model: Model, args: Namespace) -> Any:
     """The class that `--toward` spells."""
     if args.toward is None or not model.task.competes:

@@ -251,7 +251,7 @@ class Estimator(ExportMixin, TransformerMixin, SharedParameters):
         toward: Any = None,
         n: int = 4,
         *,
-        cutoff: float | None = None,
+        cutoff: Any = None,
         reference: Any = None,
         wording: Any = None,
         offset: Any = None,
@@ -269,6 +269,7 @@ class Estimator(ExportMixin, TransformerMixin, SharedParameters):
             The most reasons for a row. It gets fewer if fewer columns moved it that way.
         cutoff : float, optional
             Only those rows get reasons whose probability of the class, or prediction, reaches it.
+            For ordered levels it is a level, and for survival a pair (risk, horizon).
         reference : table or "best", optional
             As in `contributions`. "best" compares with each rule at the best that real values
             give, which leaves no declined row without a reason if it lost points anywhere.

@@ -18,7 +18,7 @@ from prl_rs._model.evaluation import Scored
 from prl_rs._model.model import Model
 from prl_rs._model.tabulation import Observations
 from prl_rs._model.terms import Product
-from prl_rs._model.wording import label_text, printable
+from prl_rs._model.wording import printable
 from prl_rs._review import display, figures, reviewed, scales
 from prl_rs._review.display import Table
 from prl_rs._review.figures import counted, measured, percent
@@ -74,7 +74,7 @@ def compare(
     new: Reviewed,
     X: Any,
     y: Any = None,
-    cutoff: float | None = None,
+    cutoff: Any = None,
     *,
     toward: Any = None,
     sample_weight: Any = None,
@@ -92,7 +92,7 @@ def compare(
         With it, both models are judged, and so are the rows that change sides.
     cutoff : float, optional
         The probability, or the prediction, that parts the sides. By default they are the predicted
-        classes.
+        classes. For ordered levels it is a level, and for survival a pair (risk, horizon).
     toward : label or {"higher", "lower"}, optional
         As in `reasons`.
     sample_weight, offset : array-like, optional
@@ -341,7 +341,7 @@ def _movement(old: Rows, new: Rows) -> Table:
 def _sides(rows: Rows, before: Array, after: Array, toward: Any, cutoff: Any) -> Table:
     """The rows by their old and new decisions, with what was observed on them."""
     task, flips = rows.model.task, np.any(before != after, axis=1)
-    where = "" if cutoff is None else f" at the cut-off {label_text(cutoff)}"
+    where = "" if cutoff is None else f" at the cut-off {figures.cutoff_text(cutoff)}"
     title = f"{percent(float(rows.masses @ flips))} of the rows change sides{where}."
     if task.predicts == "ranks":
         return Table(title.replace("sides", "their ranking"), [], [])

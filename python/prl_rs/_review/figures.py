@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from prl_rs._data.cells import date_of
 from prl_rs._model.evaluation import Measure
-from prl_rs._model.wording import CELL_DIGITS, date_text
+from prl_rs._model.wording import CELL_DIGITS, date_text, label_text
 
 #: Significant digits.
 _DIGITS = 4
@@ -107,3 +108,8 @@ def measured(measure: Measure) -> tuple[str, str]:
     write = {"share": percent, "index": decimal, "amount": level}[measure.unit]
     texts = ["" if math.isnan(own) else write(own) for own in (measure.value, measure.baseline)]
     return texts[0], texts[1]
+
+
+def cutoff_text(cutoff: Any) -> str:
+    """A survival model's is a risk with its horizon."""
+    return " by ".join(map(label_text, cutoff if isinstance(cutoff, tuple) else [cutoff]))

@@ -30,7 +30,7 @@ _BITS = 30
 class Question:
     toward: Any
     n: int
-    cutoff: float | None
+    cutoff: Any
     reference: Any
     wording: Any = None
 
@@ -77,11 +77,24 @@ def of_scored(
     effects = np.column_stack([column.effects for column in columns])
     sizes = np.abs(effects) if takes_both_signs else effects
     sizes = (sizes + rounder(model)) - rounder(model)
+    names = [model.schema.names[column] for column in sorted(by_column)]
+    for shared in with_one_wording(names, wording):
+        own = sizes[:, shared]
+        sizes[:, shared] = own * (np.arange(len(shared)) == own.argmax(axis=1)[:, None])
     reasons = []
     for at, best_first in enumerate(np.argsort(-sizes, axis=1, kind="stable")[:, :count]):
         for rank, chosen in enumerate(best_first[sizes[at, best_first] > 0], start=1):
             reasons.append(columns[chosen].reason(int(rows[at]), at, rank, wording))
     return reasons
+
+
+def with_one_wording(names: list[str], wording: dict[str, str]) -> list[list[int]]:
+    """The positions of the columns that share each wording. Only the strongest is a reason."""
+    by_text = defaultdict[str, list[int]](list)
+    for at, name in enumerate(names):
+        if name in wording:
+            by_text[wording[name]].append(at)
+    return [shared for shared in by_text.values() if len(shared) > 1]
 
 
 def rounder(model: Model) -> float:

@@ -202,6 +202,7 @@ class Scorecard:
             model, lines, {"": START, "points": f"{start:,.10g}"} if start else None, cells
         )
         notes = [note.replace("as the base", "0 points") for note in table.notes]
+        notes += [f"Observed is the {model.task.mean_outcome}."] if model.task.has_baseline else []
         notes += ["The total is rounded."] if model.has_ramps else []
         notes += ["Points and risks leave out each row's offset."] if model.offset else []
         title = (

@@ -33,7 +33,7 @@ _ZERO, _ONE = Constant(0.0), Constant(1.0)
 class Query:
     def __init__(self, model: Model, points: Floats, start: int) -> None:
         self._model, self._points = model, points
-        self._steps: list[list[Named]] = [[], [], []]
+        self._steps: list[list[Named]] = [[], [], [], []]
         total = self._named(0, "total", self._sum(start, range(len(points))))
         self._results = [Named("points", _rounded(total, _ROUNDER) if model.has_ramps else total)]
 
@@ -67,8 +67,13 @@ class Query:
             )
             for column in sorted(parts)
         ]
-        ranks = [self._named(2, f"rank_{at}", _rank(effects, at)) for at in range(len(effects))]
         names = [model.schema.names[column] for column in sorted(parts)]
+        for shared in reasons.with_one_wording(names, texts):
+            rivals = [effects[at] for at in shared]
+            for place, at in enumerate(shared):
+                is_first = Compare(_rank(rivals, place), "<=", _ONE)
+                effects[at] = self._named(2, f"kept_{at}", tree.only_if(is_first, rivals[place]))
+        ranks = [self._named(3, f"rank_{at}", _rank(effects, at)) for at in range(len(effects))]
         for rank in range(1, count + 1):
             branches = (
                 Branch(

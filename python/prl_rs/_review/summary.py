@@ -89,6 +89,7 @@ def tabulate(
             *more,
             _baseline(model, lines_of(fitted).start if by == "column" else None, horizon),
         ]
+    has_note = task.has_baseline and by == "column" and card is None
     title = [table.title]
     if rows is not None:
         title.append(f"The figures are those of the {counted(len(rows.masses), 'row')} given.")
@@ -96,8 +97,7 @@ def tabulate(
         *table.notes,
         *(
             [f"Observed is the {task.mean_outcome}."]
-            if task.has_baseline and by == "column"
-            else []
+            if has_note else []
         ),
         *([base_rate_note(task, base_rates)] if base_rates else []),
         *([_REWEIGHTED] if class_weight is not None and task.has_probabilities else []),

@@ -112,6 +112,19 @@ class Survival(Tagged, Task, dict=True, frozen=True):
             risks[rows] = -np.expm1(-self.hazards(baseline, scores[rows], time)[:, 0])
         return risks
 
+    def reaches(self, scores: Floats, toward: Any, cutoff: Any) -> Array:
+        """The cut-off is a risk with its horizon. A score would not do: its 0 is arbitrary."""
+        if not (isinstance(cutoff, tuple) and len(cutoff) == 2):
+            advice = option("pass cutoff=(risk, horizon), such as (0.2, 10)")
+            raise ValueError(f"the cut-off of a survival model is a risk by a horizon; {advice}")
+        if self.has_strata:
+            raise ValueError(
+                "a model with strata takes no cut-off; compare each row's risk with it"
+            )
+        limit = _checks.number("the cut-off's risk", cutoff[0], zero=True, most=1)
+        risks = self.row_risks(scores[:, 0], cutoff[1], None)
+        return np.asarray(risks >= limit if self.toward(toward) == "higher" else risks <= limit)
+
     @property
     def usual_horizon(self) -> float:
         """A round time in the middle of the follow-up that all strata have."""
@@ -124,6 +137,12 @@ class Survival(Tagged, Task, dict=True, frozen=True):
         if horizon is None:
             raise ValueError("a risk needs a horizon: the time by which the event is to happen")
         time = _checks.number("horizon", horizon, zero=True)
+        start = max((baseline.times[0] for baseline in baselines), default=0.0)
+        if self.has_entry and time < start:
+            raise ValueError(
+                f"the horizon {time:g} is before the first training rows entered, near {start:g}; "
+                "it must be on the scale of their times, such as an age"
+            )
         end = min((baseline.times[-1] for baseline in baselines), default=math.inf)
         if time > end:
             warn(
@@ -207,8 +226,8 @@ class SurvivalTarget(RelativeTarget):
         task.check_strata(seen.strata)
         if task.has_entry and seen.entries is None:
             raise ValueError(
-                "this model was fitted with entry, and needs it here too; pass entry=0 if all "
-                "these rows were at risk from the start"
+                "this model was fitted with entry, and needs it here too; "
+                + option("pass entry=0 if all these rows were at risk from the start")
             )
         kept = weights[weights > 0]
         are_repeats = not (kept % 1).any() and np.ptp(kept) > 0 and kept.mean() <= _MOST_REPEATS

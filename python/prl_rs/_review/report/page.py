@@ -3,7 +3,7 @@
 import os
 from importlib.metadata import version
 from importlib.resources import files
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 from prl_rs import _checks
@@ -31,7 +31,7 @@ def report(
     sample_weight: Any = None,
     offset: Any = None,
     toward: Any = None,
-    cutoff: float | None = None,
+    cutoff: Any = None,
     horizon: float | None = None,
     subgroups: Any = None,
     reference: Any = None,
@@ -55,7 +55,8 @@ def report(
     toward : label or {"higher", "lower"}, optional
         The class that is flagged, by default the second of two; or a regressor's direction.
     cutoff : float, optional
-        The probability, or the prediction, from which a row is flagged.
+        The probability, or the prediction, from which a row is flagged. For ordered levels it is a
+        level, and for survival the risk by `horizon`.
     horizon : float, optional
         For a survival model, the time by which risks are told and checked.
     subgroups : column, rule, list, frame or dict, optional
@@ -75,6 +76,8 @@ def report(
     jinja = _checks.extra("jinja2", "report")
     fitted = model._checked()
     atomic.check(path)
+    if horizon is not None and isinstance(cutoff, Real):
+        cutoff = cutoff, horizon
     own, schema = fitted.model, fitted.model.schema
     both = (
         None

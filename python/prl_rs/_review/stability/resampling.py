@@ -48,7 +48,7 @@ def stability(
     strata: Any = None,
     level: float = 0.95,
     toward: Any = None,
-    cutoff: float | None = None,
+    cutoff: Any = None,
     n_jobs: int | None = None,
     random_state: Any = 0,
     verbose: int = 1,

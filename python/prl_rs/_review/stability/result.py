@@ -15,7 +15,7 @@ from prl_rs._data.schema import position
 from prl_rs._model.model import Model
 from prl_rs._review import dependence, display, scales
 from prl_rs._review.display import Heading, Table
-from prl_rs._review.figures import counted, percent
+from prl_rs._review.figures import counted, cutoff_text, percent
 from prl_rs._review.reviewed import Reviewed
 from prl_rs._review.stability import similarity
 from prl_rs._types import Array, Floats
@@ -46,7 +46,7 @@ class Stability:
     level: float
     flip_rate: float | None
     _toward: Any
-    _cutoff: float | None
+    _cutoff: Any
     #: For each refit and rule of the model, the correlation of the refit's most similar rule.
     _similarity: Floats
     #: For each refit and rule, the weights with which the model's rules come nearest to the refit.
@@ -172,7 +172,7 @@ class Stability:
             f"{max(lengths)} {task.noun}s."
         ]
         if self.flip_rate is not None:
-            where = "" if self._cutoff is None else f" at the cut-off {self._cutoff:g}"
+            where = "" if self._cutoff is None else f" at the cut-off {cutoff_text(self._cutoff)}"
             notes.append(f"A refit flips {self.flip_rate:.1%} of the decisions{where}, on average.")
         return Table(title, headings, list(zip(*texts, strict=True)), notes)
 
@@ -203,7 +203,7 @@ def assess(
     masses: Floats,
     level: float,
     toward: Any,
-    cutoff: float | None,
+    cutoff: Any,
 ) -> Stability:
     fits = _Fits(model, refits, X)
     own, matrix, threads = fits.own, fits.matrix, fits.threads
