@@ -85,8 +85,10 @@ fn searched<'a>(full: &Full, mut bare: Full<'a>) -> Result<(Full<'a>, f64)> {
             (best, least) = (bare.clone(), least - progress);
         }
         misses = if progress < fee / 8.0 { misses + 1 } else { 0 };
+        // Curves come near to rules on a number only where those leave little error too.
+        let near = if full.null_sums().is_logistic() { NEARLY_EXACT } else { EXACT };
         let is_hopeful =
-            left(full) < NEARLY_EXACT && bare.n_terms() <= FEW_RULES && full.outputs.len() == 1;
+            left(full) < near && bare.n_terms() <= FEW_RULES && full.outputs.len() == 1;
         let is_too_far = least > CATCHING_UP * progress.max(fee) && !is_hopeful;
         if misses > 1 || is_too_far {
             break;

@@ -2,6 +2,9 @@
 
 import datetime as dt
 import re
+import shutil
+import subprocess
+from pathlib import Path
 
 import openpyxl
 import pyarrow as pa
@@ -276,6 +279,15 @@ def test_a_workbooks_errors_are_not_missing_values(cell, shown, others):
         read(path)
     assert read(path, "--missing", shown, "--missing", "#N/A")["a"] == [others, None, None]
     assert read(path, dropped=["a"]) == {"b": [1, 2, 3]}
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
+def test_nor_are_those_of_an_open_document():
+    path = Path(workbook([["a", "y"], [1, 1], ["=1/0", 1]])).resolve()
+    profile = f"-env:UserInstallation={(path.parent / 'profile').as_uri()}"
+    subprocess.run(["soffice", profile, "--headless", "--convert-to", "ods", path], check=True)
+    with refused("column 'a'", "row 3 has '#DIV/0!'"):
+        read(path.with_suffix(".ods").name)
 
 
 def test_a_workbook_with_merged_cells_and_values_typed_as_text():

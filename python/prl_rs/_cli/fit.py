@@ -74,8 +74,7 @@ def _task(args: Namespace, data: Dataset) -> str:
                 f"the target {args.target!r} has {count} different numbers, from {numbers[0]:g} to "
                 f"{numbers[-1]:g}; pass --task regression if they are amounts, --task "
                 "classification if they are classes, or --task ordinal if they are grades. "
-                "Times to an "
-                "event need --event"
+                "Times to an event need --event"
             )
     if count > max(_FEW_CLASSES, len(data.y) / 2):
         raise ValueError(

@@ -95,10 +95,7 @@ def tabulate(
         title.append(f"The figures are those of the {counted(len(rows.masses), 'row')} given.")
     notes = [
         *table.notes,
-        *(
-            [f"Observed is the {task.mean_outcome}."]
-            if has_note else []
-        ),
+        *([f"Observed is the {task.mean_outcome}."] if has_note else []),
         *([base_rate_note(task, base_rates)] if base_rates else []),
         *([_REWEIGHTED] if class_weight is not None and task.has_probabilities else []),
         *_notes_on_offset(model.offset),

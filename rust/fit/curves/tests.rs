@@ -1,12 +1,17 @@
 //! Sums by slots against the values of the pieces themselves.
 
 use rand::RngExt;
+use rand::seq::SliceRandom;
 
 use super::curve::Curve;
 use super::knots::Values;
 use super::{Curves, Weighted};
 use crate::data::{Answers, ColumnKind, Dataset, Dense, Labels, Table};
-use crate::kernels::dense;
+use crate::feature::{Condition, Feature, Ramp, Test};
+use crate::fit::full::Gram;
+use crate::fit::slopes::RowSlopes;
+use crate::glm::Predictor;
+use crate::kernels::{dense, masked};
 use crate::runtime::rng;
 
 const N_ROWS: usize = 300;
@@ -72,5 +77,38 @@ fn sums_products_and_scores_are_those_of_the_pieces() {
 fn every_piece_is_zero_at_the_base() {
     for curve in curves(0).1.curves {
         assert!(curve.pieces.iter().all(|piece| piece.value(&[curve.base_value; 3]) == 0.0));
+    }
+}
+
+#[test]
+fn a_gram_matrix_is_right_whichever_terms_it_had_before() {
+    let ((data, curves), rng) = (curves(0), &mut rng::stream(0, 2));
+    let (table, n_rows) = (&data.table, data.n_rows());
+    let curvatures = masked::padded((0..n_rows).map(|_| rng.random()));
+    let slopes = RowSlopes::new(curvatures.clone(), curvatures.clone(), n_rows, n_rows, 0);
+    let term = |at: usize| {
+        let test = Test::at_most(1.0 + at as f64 / 3.0);
+        let rule = Feature::rule([Condition { column: 0, test, missing: false }]);
+        let ramp = Ramp { column: 1, zero: 2.0, one: 7.0, missing: false };
+        let feature = if at % 2 == 0 { rule } else { rule.times_ramp(ramp) };
+        Predictor::new(feature, table, &vec![1.0 / n_rows as f64; n_rows], true).unwrap().unwrap()
+    };
+    let all: Vec<Predictor> = (0..24).map(term).collect();
+    let mut gram = Gram::new(&curves, &slopes);
+    for _ in 0..6 {
+        let mut terms: Vec<&Predictor> = all.iter().filter(|_| rng.random_bool(0.6)).collect();
+        terms.shuffle(rng);
+        gram = gram.with_terms(&curves, &terms);
+        let features = curves.pieces().chain(terms.iter().map(|term| &term.feature));
+        let mut variables = vec![vec![1.0; n_rows]];
+        variables.extend(features.map(|feature| feature.values(table, table.rows())));
+        let matrix = gram.matrix(1.0);
+        assert_eq!(matrix.len(), variables.len());
+        for (line, one) in matrix.iter().zip(&variables) {
+            for (at, other) in variables.iter().enumerate() {
+                let product = |row: usize| f64::from(curvatures[row]) * one[row] * other[row];
+                assert!((line[at] - (0..n_rows).map(product).sum::<f64>()).abs() < 1e-4);
+            }
+        }
     }
 }

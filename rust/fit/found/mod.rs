@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use self::selection::{Entry, Selection};
 use super::Fit;
-use super::full::{Full, Output, Prior, gram};
+use super::full::{Full, Output, Prior};
 use crate::feature::{Condition, Feature, Signs, Test};
 use crate::glm::symmetric::{self, Cholesky, Matrix, times};
 use crate::glm::{Predictor, Price, Term};
@@ -161,7 +161,7 @@ impl Full<'_> {
                 output,
                 round,
                 &slopes,
-                &gram::of_curves(&self.curves, &slopes),
+                self.fresh_gram(output, &slopes).of_curves(),
             );
             features.extend(
                 other.outputs[output].terms.iter().map(|term| term.predictor.feature.clone()),
@@ -223,15 +223,17 @@ impl Full<'_> {
     ) -> Result<Revision> {
         let (output, first_term) = (&self.outputs[index], self.curves.size());
         let slopes = self.slopes(index, round.number);
-        let of_curves = gram::of_curves(&self.curves, &slopes);
+        let known =
+            if may_add { self.fresh_gram(index, &slopes) } else { self.gram(index, &slopes) };
         let mut pool = output.terms.clone();
         if may_add {
-            let features = candidates::propose(self, index, round, &slopes, &of_curves);
+            let features = candidates::propose(self, index, round, &slopes, known.of_curves());
             pool.extend(candidates::as_terms(self, index, round, features)?);
         }
 
         let predictors: Vec<&Predictor> = pool.iter().map(|term| &*term.predictor).collect();
-        let gram = self.gram(of_curves, &slopes, &predictors);
+        let products = known.with_terms(&self.curves, &predictors);
+        let gram = self.matrix(&products);
         let mut weights = output.weights.clone();
         weights.resize(gram.len(), 0.0);
         let fitted = times(&gram, &weights);
@@ -273,7 +275,11 @@ impl Full<'_> {
             dense::add_scaled(&mut right, 1.0, &prior.pull(&weights, &terms));
             weights = factor.solve(&right);
         }
-        Ok(Revision { output: Output { weights, terms }, has_changed, factor })
+        Ok(Revision {
+            output: Output { weights, terms, gram: self.kept(products) },
+            has_changed,
+            factor,
+        })
     }
 }
 

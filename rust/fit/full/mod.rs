@@ -4,13 +4,14 @@
 //! divided by the dispersion here, so that they are in units of log-likelihood.
 
 mod descent;
-pub mod gram;
+mod gram;
 mod newton;
 mod prior;
 mod variances;
 
 use std::sync::Arc;
 
+pub use gram::Gram;
 pub use prior::Prior;
 
 use self::variances::Variances;
@@ -65,6 +66,8 @@ pub struct Output {
     /// Of the curves' variables, and then of `terms`.
     pub weights: Vec<f64>,
     pub terms: Vec<FoundTerm>,
+    /// The last that it had, in case it still holds.
+    pub gram: Option<Gram>,
 }
 
 impl Output {
@@ -92,7 +95,7 @@ impl<'a> Full<'a> {
         null.fit_intercept();
         let terms: Vec<FoundTerm> =
             empty.terms().iter().map(|term| FoundTerm::unshrunk(term, fit)).collect();
-        let output = Output { weights: vec![0.0; curves.size() + terms.len()], terms };
+        let output = Output { weights: vec![0.0; curves.size() + terms.len()], terms, gram: None };
         let (loss, scored) = (null.sums().loss_function(), null.sums().scored());
         // A constant target has no errors.
         let null_dispersion = fit.noise.of_cases(loss, scored, share, 1.0).max(1e-30);
@@ -129,6 +132,7 @@ impl<'a> Full<'a> {
                     .chain(used.clone().map(|term| term.weights[index]))
                     .collect(),
                 terms: used.map(|term| FoundTerm::unshrunk(term, fit)).collect(),
+                gram: None,
             }
         };
         let curves = Arc::new(Curves::none());
@@ -212,12 +216,28 @@ impl<'a> Full<'a> {
         gradients.into_iter().map(|gradient| gradient / self.dispersion).collect()
     }
 
-    /// The result of [`gram::of_curves`] with `terms`, in units of log-likelihood.
-    pub fn gram(&self, of_curves: Matrix, slopes: &RowSlopes, terms: &[&Predictor]) -> Matrix {
-        let mut gram = gram::with_terms(of_curves, &self.curves, slopes, terms);
-        let factor = 1.0 / self.dispersion;
-        gram.iter_mut().flatten().for_each(|entry| *entry *= factor);
-        gram
+    /// That which the output has if it suits `slopes`, or else one without terms.
+    pub fn gram(&self, output: usize, slopes: &RowSlopes) -> Gram {
+        let known = self.outputs[output].gram.as_ref().filter(|gram| gram.suits(slopes));
+        known.cloned().unwrap_or_else(|| Gram::new(&self.curves, slopes))
+    }
+
+    /// The same for a search, which must see other rows than the last one if it sees only some.
+    pub fn fresh_gram(&self, output: usize, slopes: &RowSlopes) -> Gram {
+        match &self.outputs[output].gram {
+            Some(gram) if gram.is_exact() => self.gram(output, slopes),
+            _ => Gram::new(&self.curves, slopes),
+        }
+    }
+
+    /// In units of log-likelihood.
+    pub fn matrix(&self, gram: &Gram) -> Matrix {
+        gram.matrix(1.0 / self.dispersion)
+    }
+
+    /// For an output to keep. Those of several outputs would take much room, and never hold.
+    pub fn kept(&self, gram: Gram) -> Option<Gram> {
+        (self.outputs.len() == 1).then_some(gram)
     }
 
     pub fn prior(&self) -> Prior {
@@ -248,6 +268,7 @@ impl<'a> Full<'a> {
         let mut bare = Self { variances: Variances::new(&curves), curves, ..self.clone() };
         for output in &mut bare.outputs {
             output.weights = vec![0.0; 1 + output.terms.len()];
+            output.gram = None;
         }
         bare.rescore();
         bare.refit_weights();

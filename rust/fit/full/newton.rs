@@ -1,7 +1,7 @@
 //! A Newton step of the full model: one quadratic sets the variances, and then the weights.
 
 use super::variances::Usage;
-use super::{Full, Output, gram};
+use super::{Full, Output};
 use crate::fit::noise::Errors;
 use crate::glm::symmetric::{Cholesky, Matrix, times};
 use crate::kernels::dense;
@@ -35,18 +35,25 @@ impl Full<'_> {
 
     /// The same at the variances that there are.
     pub(super) fn refit_weights(&mut self) {
-        self.step(self.quadratics());
+        let quadratics = self.quadratics();
+        self.step(quadratics);
     }
 
-    fn quadratics(&self) -> Vec<Quadratic> {
-        parallel::map(self.outputs.len(), |index| {
+    fn quadratics(&mut self) -> Vec<Quadratic> {
+        let found = parallel::map(self.outputs.len(), |index| {
             let (output, slopes) = (&self.outputs[index], self.slopes(index, 0));
             let terms = output.predictors();
-            let gram = self.gram(gram::of_curves(&self.curves, &slopes), &slopes, &terms);
+            let products = self.gram(index, &slopes).with_terms(&self.curves, &terms);
+            let gram = self.matrix(&products);
             let mut linear = self.gradients(&slopes.gradients, &terms);
             dense::add_scaled(&mut linear, 1.0, &times(&gram, &output.weights));
-            Quadratic { gram, linear }
-        })
+            (Quadratic { gram, linear }, self.kept(products))
+        });
+        let keep = |(output, (quadratic, gram)): (&mut Output, _)| {
+            output.gram = gram;
+            quadratic
+        };
+        self.outputs.iter_mut().zip(found).map(keep).collect()
     }
 
     fn update_variances(&mut self, quadratics: &[Quadratic]) {

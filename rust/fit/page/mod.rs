@@ -16,7 +16,7 @@ use self::exchange::{Pool, exchange};
 use self::lines::{Line, Variables};
 use super::Fit;
 use super::found::Round;
-use super::full::{Full, gram};
+use super::full::{Full, Gram};
 use crate::feature::{Constraints, Interactions};
 use crate::game::Context;
 use crate::glm::symmetric::{self, Matrix};
@@ -184,7 +184,7 @@ fn curvature(full: &Full, output: usize, variables: &Variables) -> Matrix {
         .for_each(|(own, null)| *own += tuning.sure_curvature as f32 * null);
     let slopes = full.slopes_with(output, curvatures, 0);
     let terms: Vec<&Predictor> = variables.terms.iter().map(|term| &**term).collect();
-    let mut gram = full.gram(gram::of_curves(&full.curves, &slopes), &slopes, &terms);
+    let mut gram = full.matrix(&Gram::new(&full.curves, &slopes).with_terms(&full.curves, &terms));
 
     // Each column is also held to its own curve, so that like columns do not stand in for each other.
     let sums = gram[0].clone();

@@ -19,6 +19,7 @@ from prl_rs._cli.tables.batch import Batch
 #: The first stands for a formula that was saved without its value.
 ERRORS = ("#UNCALCULATED!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!")
 _ERROR_TYPE = re.compile(rb'(<c [^>]*)t="e"')
+_OPEN_DOCUMENT_ERROR = b' office:string-value="" calcext:value-type="error"'
 _BARE_FORMULA = re.compile(
     rb'<c (?![^>]*t="str")(r="\w+")[^>]*><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
 )
@@ -77,6 +78,8 @@ def _with_errors_as_text(content: io.BytesIO) -> io.BytesIO:
             if name.startswith("xl/worksheets/") and name.endswith(".xml"):
                 part = _ERROR_TYPE.sub(rb'\1t="str"', part) if b't="e"' in part else part
                 part = _BARE_FORMULA.sub(rb'<c \1 t="str"><v>%b</v></c>' % ERRORS[0].encode(), part)
+            elif name == "content.xml":
+                part = part.replace(_OPEN_DOCUMENT_ERROR, b"")
             new.writestr(name, part)
     return io.BytesIO(copy.getvalue())
 
