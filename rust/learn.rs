@@ -125,6 +125,6 @@ pub fn learn(
         validation.null_loss *= rates.mean_exposure;
     }
     let counts = data.cases.iter().map(|case| f64::from(case.count));
-    let n_cases = (!data.is_sample()).then(|| counts.sum());
+    let n_cases = Some(counts.sum::<f64>()).filter(|count| count.is_finite() && !data.is_sample());
     Ok(Outcome { learned, unusable_columns: data.unusable_columns(), n_cases })
 }

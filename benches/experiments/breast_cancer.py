@@ -72,7 +72,7 @@ def run(run: Run) -> None:
     whole, held_out = accuracies(paper)
     size = np.mean([len(model.rules_) for model in paper])
     print(f"\nAll {size:.0f} rules: {percent(whole)}, held out {percent(held_out)}")
-    print(paper[0].truncate(10).summary(), best[10][0].summary(), sep="\n\n")
+    print(paper[0].truncate(10).summary(by="rule"), best[10][0].summary(by="rule"), sep="\n\n")
 
     picture, axes = figure(2)
     for side, (ax, title) in enumerate(

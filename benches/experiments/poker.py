@@ -87,7 +87,9 @@ def exact_rules(run: Run) -> None:
     for task, ax in zip(TASKS, (None, *axes), strict=True):
         X, _, y, _ = hands(run, 3, task)
         exact = PRLClassifier(EQUALITIES, margin="hard", random_state=0).fit(X, y)
-        print(f"\n{task}: value {exact.value_:.4f}, {exact.stop_reason_}\n{exact.summary()}")
+        print(
+            f"\n{task}: value {exact.value_:.4f}, {exact.stop_reason_}\n{exact.summary(by='rule')}"
+        )
         if ax is not None:
             for label, model in (
                 (

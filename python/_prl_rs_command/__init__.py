@@ -1,4 +1,4 @@
-"""Starts `prl-rs`. It lies outside `prl_rs`, whose import is slow enough to be interrupted."""
+"""Starts `prl-rs`. It lies outside `prl_rs`, so that it runs before any import is interrupted."""
 
 import signal
 import sys
@@ -11,5 +11,6 @@ def main() -> int:
     usual = signal.signal(signal.SIGINT, signal.SIG_DFL)
     from prl_rs import _cli
 
+    command = _cli.imported()
     signal.signal(signal.SIGINT, usual)
-    return _cli.main()
+    return command()

@@ -111,9 +111,11 @@ impl Stage<'_> {
         {
             return gain > 0.0;
         }
+        // The same held-out rows picked this fee among those down to it, and so flatter it.
+        let n_fees = 1.0 + (self.fee / proven.fee).log(tuning.fee_decay);
         let least_lead = if is_bare { 2.0 * tuning.least_lead } else { tuning.least_lead };
         gain > tuning.least_progress * full.saved()
-            && gain * self.held_out.share() / full.dispersion > tuning.least_evidence
+            && gain * self.held_out.share() / full.dispersion > tuning.least_evidence + n_fees.ln()
             && self.held_out.lead_over(&proven.held_out) > least_lead
     }
 }

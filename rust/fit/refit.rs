@@ -6,6 +6,7 @@
 
 use super::Fit;
 use super::finish::{Choice, Origin, status};
+use super::page::PAGE_RIDGE;
 use super::setup::RIDGE;
 use crate::glm::{Glm, Newton, Price};
 use crate::runtime::error::Result;
@@ -55,7 +56,7 @@ impl Fit<'_> {
     /// `glm`, under the penalty that keeps its weights as shrunk as the prior would on more rows, of
     /// whose information its own have this `share`.
     pub(super) fn as_shrunk<'g>(&self, mut glm: Glm<'g>, share: f64) -> Glm<'g> {
-        let ridge = self.shrinkage(&glm).max(RIDGE);
+        let ridge = self.shrinkage(&glm).max(PAGE_RIDGE);
         (glm.alpha, glm.ridge) = (self.refit_alpha(&glm) * share.min(1.0), ridge);
         glm.newton = Newton::Close;
         glm

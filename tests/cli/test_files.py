@@ -385,7 +385,8 @@ def test_parquet_of_unusual_types(cli):
     frame["y"] = [Decimal(int(code == 10)) for code in codes]
     content = pa.Table.from_pandas(frame)
     pq.write_table(content.set_column(1, "word", content["word"].cast(pa.string_view())), "d.pq")
-    assert "shop == 10" in fit(cli, "d.pq", *QUICK).replace("!=", "==")
+    fit(cli, "d.pq", *QUICK)
+    assert "shop == 10" in cli("show", "m.json", "--by", "rule").replace("!=", "==")
     assert predicted(cli, "d.pq", "--keep", "word").prediction.tolist() == (codes == 10).tolist()
     write("d.pq", "a,y\n")
     assert "as Parquet" in fit(cli, "d.pq", fails=True)
@@ -438,7 +439,7 @@ def test_running_out_of_memory_has_a_cause(cli, monkeypatch):
     def exhausted(_):
         raise MemoryError
 
-    monkeypatch.setattr(predict, "load", exhausted)
+    monkeypatch.setattr(predict.Saved, "read", exhausted)
     assert "out of memory: the data" in cli("predict", "m.json", "d.csv", fails=True)
 
 
@@ -452,7 +453,7 @@ def test_ctrl_c_during_start_up_shows_no_traceback():
         sys.addaudithook(interrupt)
         _prl_rs_command.main()
     """
-    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
+    ended = subprocess.run([sys.executable, "-c", program, "demo"], capture_output=True, timeout=60)
     assert (ended.returncode, ended.stderr) == (-signal.SIGINT, b"")
 
 

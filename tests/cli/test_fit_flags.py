@@ -19,7 +19,12 @@ def figures(report, start):
 
 
 def held_out(y, has_classes):
-    return holdout.rows(Dataset(None, np.asarray(y), np.ones(len(y))), 0.25, 0, has_classes)
+    return holdout.rows(
+        Dataset(None, np.asarray(y), np.ones(len(y))),
+        0.25,
+        0,
+        np.asarray(y) if has_classes else None,
+    )
 
 
 def in_sql(cli, frame):
@@ -151,7 +156,7 @@ def test_california_goes_from_its_file_to_the_same_numbers_in_sql(cli, data_fold
     path = data_folder / "regression/california_housing.csv.gz"
     flags = ["--target", "median_house_value", "--task", "regression", "--holdout", 0, "--quiet"]
     report = cli("fit", path, *flags, "--output", "m.json")
-    assert "ramp(median_income: " in report
+    assert "ramp(median_income: " in cli("show", "m.json", "--by", "rule")
     assert cli("show", "m.json") in report
     houses, found = pd.read_csv(path, na_values="?"), predicted(cli, path).prediction
     assert metrics.r2_score(houses.median_house_value, found) > 0.75
@@ -212,7 +217,7 @@ def test_what_is_known_of_the_columns(cli):
     flags += ["--monotonic", "grade=up", "--monotonic", "months=up", "--monotonic", "owner=down"]
     report = fit(cli, "d.csv", *flags, "--special-values", "-9,-7")
     model = load("m.json")
-    assert re.search(r"grade (>= high|<= .?mid)", report)
+    assert re.search(r"grade (>= high|<= .?mid)", cli("show", "m.json", "--by", "rule"))
     special, least = model.decision_function(
         {"grade": ["low"] * 2, "months": [-7, 0], "owner": [0, 0]}
     )
@@ -252,5 +257,5 @@ def test_flags_that_do_not_suit(cli, table, flags, cause):
 def test_the_demo_shows_a_regression(cli):
     shown = cli("demo")
     assert "Test accuracy 100.0%" in shown
-    assert "ramp(" in shown
+    assert "  rising" in shown
     assert figures(shown, "Test R²")[0] > 0.25

@@ -9,7 +9,16 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from prl_rs import GameSelector, PRLClassifier, PRLRanker, PRLRegressor, load, report, stability
+from prl_rs import (
+    GameSelector,
+    PRLClassifier,
+    PRLRanker,
+    PRLRegressor,
+    PRLSurvival,
+    load,
+    report,
+    stability,
+)
 
 rng, N = np.random.default_rng(0), 3000
 TABLE = pd.DataFrame({"key": rng.integers(0, 50, N), "x": rng.integers(0, 100, N)})
@@ -97,7 +106,8 @@ def test_a_unique_index_pairs_frames_of_two_sources(model):
 
 def test_a_dask_frame_keeps_its_names_and_types(model):
     X = dd.from_pandas(TABLE[COLUMNS], 4)
-    assert PRLClassifier().fit(X, TABLE.y.to_numpy()).summary() == model.summary()
+    unnamed = PRLClassifier().fit(X, TABLE.y.to_numpy())
+    assert unnamed.summary() == model.summary().replace("y = True", "True")
     assert model.reasons(X).equals(model.reasons(TABLE[COLUMNS]))
     for method in (model.reasons, model.scorecard().points, model.explain, model.contributions):
         with pytest.raises(ValueError, match="same order"):
@@ -170,7 +180,8 @@ def test_the_advice_for_a_survival_target_keeps_the_censoring():
     hazard, draw = np.where(TABLE.city == "Zürich", 3.0, 1.0), np.random.default_rng(0).exponential
     lives, ends = draw(1 / hazard), draw(0.5, N)
     y = np.rec.fromarrays([lives < ends, np.minimum(lives, ends)], names="event,time")
-    with pytest.raises(ValueError, match=r"loss='poisson'.*offset=np.log\(time\)"):
+    with pytest.raises(ValueError, match="use PRLSurvival"):
         PRLRegressor().fit(TABLE[["city"]], y)
-    model = PRLRegressor(loss="poisson").fit(TABLE[["city"]], y.event, offset=np.log(y.time))
-    assert model.predict(TABLE[["city"]], offset=0) == pytest.approx(hazard, rel=0.12)
+    model = PRLSurvival().fit(TABLE[["city"]], y)
+    hazards = -np.log1p(-model.predict_risk(TABLE[["city"]], 0.3)) / 0.3
+    assert hazards == pytest.approx(hazard, rel=0.12)

@@ -93,11 +93,10 @@ def test_mnist_digits_are_told_apart(run, request):
 
 
 @pytest.mark.usefixtures("data_folder")
-def test_the_challenge_sets_are_learned(run, request):
+def test_the_challenge_sets_are_learned(run):
     rows, _ = run("challenge", figures=[])
     assert [row["set"] for row in rows] == ["dorothea", "gisette", "madelon"]
     assert [row["PRL"] for row in rows] == pytest.approx([84.8, 84.3, 59.4], abs=5)
     *found, madelon = (min(row["default"], row["no cap"]) for row in rows)
     assert min(found) > 88
-    request.applymarker(pytest.mark.xfail(strict=True, reason="no rule on so few rows, so 50%"))
     assert madelon > 55

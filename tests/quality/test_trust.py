@@ -53,9 +53,7 @@ def test_one_true_condition_on_ordered_categories_is_one_rule():
     assert len(PRLRanker().fit(X, np.where(is_good[:, None], [1, 2, 3], [3, 1, 2])).rules_) == 1
 
 
-@pytest.mark.parametrize(
-    "seed", [short_of_it(0, reason="AUC 0.53: two slow columns join the true rule"), 1, 2, 3]
-)
+@pytest.mark.parametrize("seed", range(4))
 def test_a_true_rule_survives_among_slow_columns(seed):
     rng, n = np.random.default_rng(seed), 6000
     X = np.column_stack([rng.normal(size=n), rng.normal(size=(n, 5)).cumsum(axis=0)])

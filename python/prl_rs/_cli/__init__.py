@@ -4,7 +4,8 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from argparse import Namespace
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pkgutil import resolve_name
 from typing import Any
@@ -39,16 +40,25 @@ _FLAGS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command; a failure is one line and a non-zero status."""
+    return imported(argv)()
+
+
+def imported(argv: Sequence[str] | None = None) -> Callable[[], int]:
+    """The command, with its flags read and its module loaded."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     args = arguments.parser().parse_args(argv)
+    return partial(_run, resolve_name(f"{__name__}.{args.run}"), args)
+
+
+def _run(command: Callable[[Namespace], None], args: Namespace) -> int:
     spellings = SPELLINGS.set(_FLAGS)
     try:
         with warnings.catch_warnings():
             # `fit` fits twice, and would say everything twice.
             warn_once = cache(partial(_say, "warning"))
             warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
-            resolve_name(f"{__name__}.{args.run}")(args)
+            command(args)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has gone, as `head` does; the flush at exit must not complain again.

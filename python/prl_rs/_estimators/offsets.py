@@ -32,6 +32,8 @@ def taken_out(params: Data, rows: Arguments) -> tuple[Arguments, Offset | None]:
         given = [*named, *(["offset"] if rows.offset is not None else [])]
         raise ValueError(f"{' and '.join(given)} each give an offset; pass only one")
     ((parameter, column),) = named.items()
+    if params.get("margin", "smooth") != "smooth":
+        raise ValueError(f'{parameter} needs margin="smooth"; the others have no scale for it')
     is_exposure, X = parameter == "exposure_column", rows.X
     if is_dask(X):
         names = [str(label) for label in X.columns]
@@ -42,7 +44,11 @@ def taken_out(params: Data, rows: Arguments) -> tuple[Arguments, Offset | None]:
     source = Source(X)
     at = position(column, source.labels, parameter)
     offset = Offset((source.labels[at],), is_exposure)
-    values = offset.values_in(source, weights_of(rows.sample_weight, source.n_rows))
+    weights = weights_of(rows.sample_weight, source.n_rows)
+    try:
+        values = offset.values_in(source, weights)
+    except ValueError as error:
+        raise ValueError(f"{parameter}: {error}") from error
     return replace(rows, X=_with_zeros(source, at), offset=values), offset
 
 

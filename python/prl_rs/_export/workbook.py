@@ -168,7 +168,9 @@ class _Scoring:
 def _rivals(program: programs.Program) -> list[tree.Named]:
     """What a prediction chooses among, if that has no cells yet. A formula needs it in a range."""
     winners = (own for own in programs.nodes(program.all_results) if isinstance(own, tree.Winner))
-    values = [own for winner in winners for own in winner.scores if not isinstance(own, tree.Score)]
+    values = next((own.scores for own in winners if len(own.scores) > 2), ())
+    if all(isinstance(value, tree.Score) for value in values):
+        return []
     return [tree.Named(f"choice_{at}", value) for at, value in enumerate(values)]
 
 

@@ -48,7 +48,7 @@ def of(
     task, target, n_terms = model.task, problem.target, len(model.terms)
     if not (task.has_loss and task.direction is not None and problem.settings["bias"]):
         return None
-    if not 0 < n_terms <= MOST_TERMS:
+    if task.predicts == "ranks" or not 0 < n_terms <= MOST_TERMS:
         return None
     rows = np.flatnonzero(target.weights)
     is_sample = len(rows) > _MOST_ROWS and problem.groups is None

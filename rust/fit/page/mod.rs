@@ -25,6 +25,8 @@ use crate::kernels::dense;
 use crate::runtime::error::Result;
 use crate::runtime::parallel;
 
+/// The ridge penalty of a page's refit, for each unit of the lasso's.
+pub const PAGE_RIDGE: f64 = 1.0;
 /// Each weight is held to its value by this share of its curvature, which parts equal lines.
 const STIFFNESS: f64 = 1e-6;
 /// In an exchange, a condition costs this share of what the page's weakest one saves.
@@ -43,7 +45,8 @@ pub fn page<'a>(fit: Fit<'a>, full: &Full) -> Result<Glm<'a>> {
     let tuning = fit.tuning();
     let mut null =
         fit.null_model_of(full.loss().imitating(&full.scored), fit.context.data.offsets.as_deref());
-    (null.alpha, null.ridge, null.newton) = (full.alpha(tuning.line_price), 1.0, Newton::Close);
+    (null.alpha, null.ridge, null.newton) =
+        (full.alpha(tuning.line_price), PAGE_RIDGE, Newton::Close);
     let least_saving = tuning.least_line.min(LINE_SHARE * full.saved().max(0.0) / full.dispersion);
     let limits = Limits {
         cap: fit.cap(),
