@@ -7,11 +7,12 @@ slope it is the effect midway.
 import argparse
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from prl_rs import PRLClassifier, PRLRegressor
+from prl_rs import PRLClassifier, PRLOrdinalClassifier, PRLRegressor, PRLSurvival
 from prl_rs._model.blocks import blocks_of
 from prl_rs.generators import Ramps, Rules
 from scipy.special import expit
@@ -25,7 +26,8 @@ TRUTHS: dict[str, list[Effect]] = {
     ],
     "curves": [lambda x: 0.6 * x, lambda x: 0.7 * np.sin(1.5 * x), lambda x: 0.25 * x**2 - 0.25],
 }
-LOSSES = ("log loss", "squared_error", "poisson", "gamma", "tweedie")
+LOSSES = ("log loss", "squared_error", "poisson", "gamma", "tweedie", "ordinal", "Cox")
+ESTIMATORS = {"log loss": PRLClassifier, "ordinal": PRLOrdinalClassifier, "Cox": PRLSurvival}
 N_NOISE_COLUMNS = 3
 GRID = np.linspace(-2, 2, 4001)
 
@@ -35,6 +37,11 @@ def drawn(loss: str, score: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return rng.random(len(score)) < expit(score)
     if loss == "squared_error":
         return score + rng.normal(size=len(score)) * (1 + 0.3 * np.abs(score))
+    if loss == "ordinal":
+        return np.digitize(score + rng.logistic(size=len(score)), [-1, 0.5, 2])
+    if loss == "Cox":
+        event, end = rng.exponential(np.exp(-score)), rng.uniform(0, 2, len(score))
+        return np.column_stack([event < end, np.minimum(event, end)])
     if loss == "gamma":
         return rng.gamma(1.0, np.exp(score))
     counts = rng.poisson(np.exp(score - 1))
@@ -56,7 +63,7 @@ def hits(loss: str, truth: str, generator: Any, n_rows: int, seed: int) -> list[
     y = drawn(
         loss, np.sum([effect(x) for effect, x in zip(effects, X.T, strict=False)], axis=0), rng
     )
-    model = PRLClassifier(generator) if loss == "log loss" else PRLRegressor(generator, loss=loss)
+    model = ESTIMATORS.get(loss, partial(PRLRegressor, loss=loss))(generator, n_jobs=1)
     fitted, found = model.fit(X, y)._checked(), []
     assert fitted.profile is not None
     assert fitted.profile.table is not None

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::thresholds::best_move;
 use super::{FoundTerm, REVISED_TERMS, Round, joint};
 use crate::data::UNNAMED;
 use crate::feature::{Condition, Feature, Ramp, Signs, Test, price};
@@ -11,7 +12,7 @@ use crate::fit::slopes::RowSlopes;
 use crate::game::Search;
 use crate::glm::Predictor;
 use crate::glm::symmetric::Matrix;
-use crate::kernels::dense;
+use crate::kernels::{dense, masked};
 use crate::runtime::error::Result;
 use crate::runtime::{parallel, rng};
 use crate::search::{Pricing, Query};
@@ -215,12 +216,30 @@ impl<'p> Proposer<'p> {
                         .chain(feature.turned_away(|column| self.full.bases.base_value(column))),
                 );
             }
-            // A search favours ramps, by a share of their strength that is too much for a strong step.
-            let as_step = |&ramp: &Ramp| feature.clone().with_steps_for(|own| own == ramp);
-            forms.extend(feature.ramps.iter().filter(|_| feature.is_bounded()).map(as_step));
+            forms.extend(self.as_step(feature, weight, &gradients));
             forms
         });
         revised.concat()
+    }
+
+    /// The best step in place of a single ramp with this `weight`. A search favours ramps, by a share
+    /// of their strength that is too much for a strong step. `gradients` are without the ramp.
+    fn as_step(&self, feature: &Feature, weight: f64, gradients: &[f32]) -> Option<Feature> {
+        if feature.degree() != 1 || feature.ramps.is_empty() {
+            return None;
+        }
+        let (fit, curvatures) = (self.full.fit, &self.slopes.curvatures);
+        let step = feature.clone().with_steps_for(|_| true);
+        // The intercept made up for the ramp's mean, so a row's error is against that.
+        let cover = step.cover(&fit.context.data.table, fit.context.data.table.rows());
+        let share = masked::sum(cover.words(), curvatures) / self.slopes.total_curvature();
+        let toggled = |row: usize, fires: bool| {
+            let (gradient, curvature) = (f64::from(gradients[row]), f64::from(curvatures[row]));
+            let saving = weight * (gradient + weight * curvature * (share - 0.5));
+            if fires { -saving } else { saving }
+        };
+        let digit_price = fit.tuning().digit_price * self.full.dispersion;
+        Some(best_move(fit.context.data, &step, digit_price, toggled).unwrap_or(step))
     }
 
     /// Calls `ask` with a query whose squared scores are losses saved.
@@ -275,7 +294,9 @@ fn beside_curves(full: &Full, feature: Feature) -> Option<Feature> {
             let away = if ramp.at(curve.base_value) > 0.0 { ramp.reversed() } else { ramp };
             return Some(Feature::default().times_ramp(Ramp { missing: false, ..away }));
         }
-        _ => return None,
+        (_, []) => return None,
+        // A product on one column is hard to read, and would else get in beside an idle factor.
+        _ => return beside_curves(full, feature.with_steps_for(|_| true)),
     };
     let mut condition = Condition { missing: false, ..condition.clone() };
     if condition.holds(curve.base_value) {

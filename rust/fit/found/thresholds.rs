@@ -60,7 +60,7 @@ impl Full<'_> {
 
 /// `rule` with each threshold at its best, if that is elsewhere. `toggled(row, fires)` is what a row
 /// saves if the rule, which now `fires` on it or not, does the opposite.
-fn best_move(
+pub(super) fn best_move(
     data: &Dataset,
     rule: &Feature,
     digit_price: f64,
