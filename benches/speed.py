@@ -1,6 +1,9 @@
-"""Seconds beside LightGBM: default fits on long tables, a second thread, and scoring one row."""
+"""Seconds beside LightGBM: default fits on long tables, a second thread, one row, start-up."""
 
 import argparse
+import subprocess
+import sys
+import tempfile
 import timeit
 from collections.abc import Callable
 from functools import partial
@@ -8,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import tables
 from common import data_folder, header, row, timed
 from lightgbm import LGBMClassifier, LGBMRegressor
 from prl_rs import PRLClassifier, PRLRegressor
@@ -16,6 +20,7 @@ from sklearn.metrics import log_loss, mean_squared_error
 from tables import with_categories
 
 TEST_ROWS = 20_000
+LONG_TABLE = 15_000
 MOST_ROUNDS = 5
 ENOUGH_SECONDS = 15
 #: The training part and the test part, each as X and y.
@@ -104,6 +109,38 @@ def extremes() -> None:
     race("300 classes", classes(300, 50_000))
 
 
+def real() -> None:
+    """The long tables whole, less a fifth that is held out."""
+    _race_header()
+    for folder in ("tabular", "tabular_more", "regression"):
+        for table in tables.load(folder, max_rows=10**6):
+            if len(table.y) > LONG_TABLE and table.suite != tables.MORE_CLASSES:
+                X, y, cut = with_categories(table.X, table.y), table.y, len(table.y) // 5
+                race(table.name, ((X[cut:], y[cut:]), (X[:cut], y[:cut])))
+
+
+def start_up() -> None:
+    """Beside the import of scikit-learn, which no light work should wait for."""
+    with tempfile.TemporaryDirectory() as folder:
+        X, y = census()
+        X[:100].to_csv(f"{folder}/rows.csv", index=False)
+        PRLClassifier().fit(X, y).save(f"{folder}/model.json")
+        command = "from prl_rs._cli import main; main"
+        programs = {
+            "import sklearn.linear_model": "import sklearn.linear_model",
+            "prl-rs --help": f"{command}(['--help'])",
+            "prl-rs predict, on 100 rows": f"{command}(['predict', 'model.json', 'rows.csv'])",
+            "from prl_rs import solve_game": "from prl_rs import solve_game",
+            "from prl_rs import PRLClassifier": "from prl_rs import PRLClassifier",
+        }
+        run = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
+        calls = [partial(run, [sys.executable, "-c", code]) for code in programs.values()]
+        seconds = best_in_turns(calls)
+    header("Start", "Seconds", "Ratio to the first")
+    for name, own in zip(programs, seconds, strict=True):
+        row([name, own, own / seconds[0]])
+
+
 def threads() -> None:
     header("100,000 rows", "One thread, s", "Two, s", "Ratio")
     for name in ("2 classes", "4 classes"):
@@ -137,7 +174,7 @@ def one_row() -> None:
 
 
 PARTS = {f"long-{n_rows}": partial(long, n_rows) for n_rows in (50_000, 300_000)}
-PARTS |= {part.__name__: part for part in (extremes, threads, time_limit, one_row)}
+PARTS |= {part.__name__: part for part in (real, extremes, threads, time_limit, one_row, start_up)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

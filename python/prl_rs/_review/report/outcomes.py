@@ -31,9 +31,7 @@ class OfLevels(OfEvents):
     def figures(self, masses: Floats) -> dict[str, str]:
         levels = self._evaluation.outcome
         assert levels is not None
-        means = figures.levels(
-            [mean_of(own, masses) for own in (levels.observed, levels.predicted)]
-        )
+        means = [figures.level(mean_of(own, masses)) for own in (levels.observed, levels.predicted)]
         return dict(zip(("observed", "predicted"), means, strict=True)) | super().figures(masses)
 
     def sections(self) -> list[Section]:
