@@ -8,6 +8,7 @@ pub mod dense;
 pub mod lines;
 pub mod masked;
 pub mod math;
+pub mod narrow_play;
 pub mod panel;
 pub mod play;
 pub mod ramp;

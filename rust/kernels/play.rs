@@ -3,14 +3,10 @@
 //! Ties go to the lowest index. `MAXIMISE` is true for the column player, whose sums are kept
 //! negated so that both players look for a minimum.
 
-use fearless_simd::{Level, Simd, dispatch, f64x8, i16x32, prelude::*};
+use fearless_simd::{Level, Simd, dispatch, f64x8, prelude::*};
 
 use super::lines::Lines;
 use crate::runtime::error::Result;
-
-/// The largest payoff that the integer kernel takes. Above it the sums would be re-based so
-/// often that floats, which add such integers exactly too, are as fast.
-pub const MAX_NARROW_PAYOFF: i8 = 16;
 
 /// One player's running sums.
 pub trait Player: Sized {
@@ -22,6 +18,24 @@ pub trait Player: Sized {
     fn new(len: usize, magnitude: f64) -> Result<Self>;
     /// Adds the opponent's line and returns the best move.
     fn reply<S: Simd, const MAXIMISE: bool>(&mut self, simd: S, line: &[Self::Payoff]) -> usize;
+    /// How many more times `line` can surely be added with `leader` still the best move.
+    /// Floats say 0, since a product is not rounded as a repeated sum is.
+    fn safe_repeats<S: Simd, const MAXIMISE: bool>(
+        &self,
+        _simd: S,
+        _line: &[Self::Payoff],
+        _leader: usize,
+    ) -> u8 {
+        0
+    }
+    /// Adds `line` several times at once, but no more often than is safe.
+    fn repeat<S: Simd, const MAXIMISE: bool>(
+        &mut self,
+        _simd: S,
+        _line: &[Self::Payoff],
+        _times: u8,
+    ) {
+    }
 }
 
 /// One run of Algorithm 1, which can be continued.
@@ -30,6 +44,7 @@ pub struct Run<P> {
     columns: P,
     last_row: usize,
     last_column: usize,
+    steps_left: u64,
     /// How often each row was played; the opening row counts once.
     pub row_counts: Vec<u64>,
     /// How often each column was played.
@@ -46,6 +61,7 @@ impl<P: Player> Run<P> {
             columns: P::new(n_columns, magnitude)?,
             last_row: start,
             last_column: 0,
+            steps_left: 0,
             row_counts,
             column_counts: vec![0; n_columns],
         })
@@ -72,106 +88,45 @@ impl<P: Player> Run<P> {
         by_column: &Lines<P::Payoff>,
         steps: u64,
     ) {
-        for _ in 0..steps {
-            for run in &mut *runs {
+        runs.iter_mut().for_each(|run| run.steps_left = steps);
+        while runs.iter().any(|run| run.steps_left > 0) {
+            for run in runs.iter_mut().filter(|run| run.steps_left > 0) {
                 run.last_column = run.columns.reply::<S, true>(simd, by_row.padded(run.last_row));
             }
-            for run in &mut *runs {
+            for run in runs.iter_mut().filter(|run| run.steps_left > 0) {
                 run.last_row = run.rows.reply::<S, false>(simd, by_column.padded(run.last_column));
-                run.column_counts[run.last_column] += 1;
-                run.row_counts[run.last_row] += 1;
+                run.count(1);
+            }
+            for run in &mut *runs {
+                run.skip_repeats(simd, by_row, by_column);
             }
         }
     }
-}
 
-const LANES: usize = 32;
-/// The low bits of a packed sum name its vector within a group, so a minimum also says where it is.
-const TAG_BITS: u32 = 5;
-const GROUP: usize = 1 << TAG_BITS;
-/// How far a sum may move between two re-basings. Packed sums have 11 bits, and must span twice
-/// this distance either way.
-const REACH: i64 = 511;
-
-/// Sums of small integers, 32 to a 512-bit vector.
-///
-/// True sums live in `exact`. The steps work on each move's distance behind the leader, clipped
-/// to `2 · REACH + 1`: a move that far behind cannot draw level before the next re-basing.
-pub struct NarrowPlayer {
-    packed: Lines<i16>,
-    at_rebase: Vec<i16>,
-    exact: Vec<i64>,
-    period: u32,
-    steps_left: u32,
-}
-
-impl NarrowPlayer {
+    /// Late in a run both players keep their moves for many steps, which are taken here as one.
     #[inline(always)]
-    fn rebase(&mut self) {
-        let packed = self.packed.line_mut(0);
-        let mut leader = i64::MAX;
-        for ((exact, &now), &before) in self.exact.iter_mut().zip(&*packed).zip(&self.at_rebase) {
-            *exact += i64::from((now >> TAG_BITS) - (before >> TAG_BITS));
-            leader = leader.min(*exact);
+    fn skip_repeats<S: Simd>(
+        &mut self,
+        simd: S,
+        by_row: &Lines<P::Payoff>,
+        by_column: &Lines<P::Payoff>,
+    ) {
+        let (row, column) = (by_row.padded(self.last_row), by_column.padded(self.last_column));
+        let for_columns = self.columns.safe_repeats::<S, true>(simd, row, self.last_column);
+        let for_rows = self.rows.safe_repeats::<S, false>(simd, column, self.last_row);
+        let times = u64::from(for_columns.min(for_rows)).min(self.steps_left);
+        if times > 0 {
+            self.columns.repeat::<S, true>(simd, row, times as u8);
+            self.rows.repeat::<S, false>(simd, column, times as u8);
+            self.count(times);
         }
-        for (index, (packed, &exact)) in packed.iter_mut().zip(&self.exact).enumerate() {
-            let centred = (exact - leader).min(2 * REACH + 1) - (REACH + 2);
-            *packed = ((centred as i16) << TAG_BITS) | (index / LANES % GROUP) as i16;
-        }
-        self.at_rebase.copy_from_slice(packed);
-        self.steps_left = self.period;
-    }
-}
-
-impl Player for NarrowPlayer {
-    type Payoff = i8;
-    const SUM_BYTES: usize = 2;
-
-    fn new(len: usize, magnitude: f64) -> Result<Self> {
-        let padded = len.next_multiple_of(LANES);
-        let mut exact = vec![0; len];
-        exact.resize(padded, i64::MAX / 2);
-        Ok(Self {
-            packed: Lines::zeros(1, padded)?,
-            at_rebase: vec![0; padded],
-            exact,
-            period: (REACH as f64 / magnitude.max(1.0)) as u32,
-            steps_left: 0,
-        })
     }
 
     #[inline(always)]
-    fn reply<S: Simd, const MAXIMISE: bool>(&mut self, simd: S, line: &[i8]) -> usize {
-        if self.steps_left == 0 {
-            self.rebase();
-        }
-        self.steps_left -= 1;
-        let sums = self.packed.line_mut(0).as_chunks_mut::<LANES>().0;
-        let payoffs = line.as_chunks::<LANES>().0;
-        let (mut best, mut best_move) = (i16::MAX, 0);
-        for (group, (sums, payoffs)) in
-            sums.chunks_mut(GROUP).zip(payoffs.chunks(GROUP)).enumerate()
-        {
-            let mut least = i16x32::splat(simd, i16::MAX);
-            for (sum, payoff) in sums.iter_mut().zip(payoffs) {
-                let mut wide = [0; LANES];
-                for lane in 0..LANES {
-                    wide[lane] = i16::from(payoff[lane]);
-                }
-                let step = i16x32::load_array(simd, wide) << TAG_BITS;
-                let old = i16x32::load_array_ref(simd, sum);
-                let new = if MAXIMISE { old - step } else { old + step };
-                new.store_array(sum);
-                least = least.min(new);
-            }
-            let winner = least.reduce_min();
-            if winner >> TAG_BITS < best {
-                let lane = least.simd_eq(winner).to_bitmask().trailing_zeros() as usize;
-                best = winner >> TAG_BITS;
-                best_move = (group * GROUP + (winner as usize & (GROUP - 1))) * LANES + lane;
-            }
-        }
-        best_move
+    fn count(&mut self, steps: u64) {
+        self.row_counts[self.last_row] += steps;
+        self.column_counts[self.last_column] += steps;
+        self.steps_left -= steps;
     }
 }
 

@@ -5,7 +5,8 @@ use rand::seq::SliceRandom;
 use super::{Problem, Solution, capped};
 use crate::kernels::Level;
 use crate::kernels::lines::Lines;
-use crate::kernels::play::{MAX_NARROW_PAYOFF, NarrowPlayer, Player, Run, WidePlayer};
+use crate::kernels::narrow_play::{MAX_NARROW_PAYOFF, NarrowPlayer};
+use crate::kernels::play::{Player, Run, WidePlayer};
 use crate::matrix::Matrix;
 use crate::runtime::error::Result;
 use crate::runtime::watch::Stop;
@@ -47,10 +48,7 @@ pub fn solve(
             runs.in_teams(1, |starts| Ok(vec![runs.play_capped(&by_row, caps, starts[0])]))?
         }
         (None, Matrix::Wide(lines)) => runs.play::<WidePlayer>(lines)?,
-        (None, Matrix::Narrow(lines)) if runs.magnitude <= f64::from(MAX_NARROW_PAYOFF) => {
-            runs.play::<NarrowPlayer>(lines)?
-        }
-        (None, Matrix::Narrow(lines)) => runs.play::<WidePlayer>(&lines.map(f64::from)?)?,
+        (None, Matrix::Narrow(lines)) => runs.play_integers(lines)?,
     };
     let (mut p, mut q) = (vec![0.0; matrix.n_rows()], vec![0.0; matrix.n_columns()]);
     for outcome in &outcomes {
@@ -84,6 +82,20 @@ impl Runs<'_> {
         });
         let by_team: Vec<Vec<Outcome>> = by_team.into_iter().flatten().collect::<Result<_>>()?;
         Ok(by_team.into_iter().flatten().collect())
+    }
+
+    /// A common factor changes no reply, and smaller payoffs are re-based less often. Those of
+    /// a rule game of two classes are all even.
+    fn play_integers(&self, by_column: &Lines<i8>) -> Result<Vec<Outcome>> {
+        let payoffs = (0..by_column.count()).flat_map(|column| by_column.line(column));
+        let used_bits = payoffs.fold(0, |bits, payoff| bits | payoff);
+        let halvings = used_bits.trailing_zeros().min(i8::BITS - 1);
+        let magnitude = self.magnitude / f64::from(1 << halvings);
+        if magnitude > f64::from(MAX_NARROW_PAYOFF) {
+            return self.play::<WidePlayer>(&by_column.map(f64::from)?);
+        }
+        let reduced = by_column.map(|payoff| payoff >> halvings)?;
+        Self { magnitude, ..*self }.play::<NarrowPlayer>(&reduced)
     }
 
     fn play<P: Player<Payoff: Sync>>(&self, by_column: &Lines<P::Payoff>) -> Result<Vec<Outcome>> {

@@ -63,7 +63,9 @@ fn sizes_around_each_vector_width_with_ties() {
 
 #[test]
 fn more_moves_than_one_group_of_vectors() {
-    for (n_rows, n_columns) in [(1023, 40), (1025, 40), (40, 2100), (2100, 30)] {
+    for (n_rows, n_columns) in
+        [(1023, 40), (1025, 40), (40, 2100), (2100, 30), (4097, 9), (9, 8300)]
+    {
         assert_matches_algorithm_1(&random(n_rows, n_columns, &[0.0, 1.0, -2.0, 2.0]), 2000, 1);
         assert_matches_algorithm_1(&random(n_rows, n_columns, &[0.0, 1.5, -2.0]), 2000, 1);
     }
@@ -76,6 +78,26 @@ fn long_runs_do_not_overflow() {
     {
         assert_matches_algorithm_1(&random(9, 6, payoffs), 300_000, 1);
     }
+}
+
+#[test]
+fn repeated_moves_are_skipped_without_a_trace() {
+    // Sparse games repeat the longest. Common factors and each size of payoff take their own way.
+    for sizes in [[2.0, 2.0], [1.0, 2.0], [1.0, 3.0], [4.0, 7.0], [64.0, 64.0], [32.0, 30.0]] {
+        let mut payoffs = vec![0.0; 12];
+        payoffs.extend(sizes.iter().flat_map(|&size: &f64| [size, -size]));
+        for (n_rows, n_columns) in [(5, 7), (70, 130)] {
+            assert_matches_algorithm_1(&random(n_rows, n_columns, &payoffs), 20_000, 3);
+        }
+    }
+}
+
+#[test]
+fn a_move_far_behind_comes_back_in_time() {
+    // Each player keeps a move ever longer, so the others fall out of reach of 16 bits and return.
+    let payoffs = [[16.0, -1.0], [-1.0, 0.0], [15.0, 15.0]];
+    let matrix = Matrix::from_fn(3, 2, |i, j| payoffs[i][j]).unwrap();
+    assert_matches_algorithm_1(&matrix, 3_000_000, 1);
 }
 
 #[test]
