@@ -1,6 +1,6 @@
 //! Inner products and sums of scaled lines, accumulated in `f64` whatever the storage.
 
-use fearless_simd::dispatch;
+use fearless_simd::{Simd, dispatch, i16x32, i32x16, prelude::*};
 
 use super::level;
 use super::math::ROUNDER;
@@ -140,19 +140,36 @@ fn add_products_lanes(sums: &mut [f32], factor: f32, a: &[f32], b: &[f32]) {
     }
 }
 
-/// `Σ line[i] · weights[i]`, exactly.
-pub fn dot_integers(line: &[i8], weights: &[i16]) -> i64 {
-    dispatch!(level(), _ => dot_integers_lanes(line, weights))
+/// `Σ line[i] · weights[i]` for each of four lines, exactly. All are padded to a multiple of 32.
+pub fn dot_integers(lines: [&[i8]; 4], weights: &[i16]) -> [i64; 4] {
+    dispatch!(level(), simd => dot_integers_lanes(simd, lines, weights))
 }
 
 #[inline(always)]
-fn dot_integers_lanes(line: &[i8], weights: &[i16]) -> i64 {
-    // The sum of a longer run could overflow.
-    const RUN: usize = 512;
-    let mut total = 0;
-    for (line, weights) in line.chunks(RUN).zip(weights.chunks(RUN)) {
-        let products = line.iter().zip(weights).map(|(&a, &b)| i32::from(a) * i32::from(b));
-        total += i64::from(products.fold(0, i32::wrapping_add));
+fn dot_integers_lanes<S: Simd>(simd: S, lines: [&[i8]; 4], weights: &[i16]) -> [i64; 4] {
+    const LANES: usize = 32;
+    // A lane's sum over more vectors could overflow.
+    const RUN: usize = 128;
+    let mut totals = [0; 4];
+    for (run, weights) in weights.as_chunks::<LANES>().0.chunks(RUN).enumerate() {
+        let mut parts: [&[[i8; LANES]]; 4] = [&[]; 4];
+        for (part, line) in parts.iter_mut().zip(lines) {
+            *part = &line.as_chunks().0[run * RUN..][..weights.len()];
+        }
+        let mut sums = [i32x16::splat(simd, 0); 4];
+        for at in 0..weights.len() {
+            let weights = i16x32::load_array_ref(simd, &weights[at]);
+            for k in 0..4 {
+                let mut wide = [0; LANES];
+                for lane in 0..LANES {
+                    wide[lane] = i16::from(parts[k][at][lane]);
+                }
+                sums[k] += i16x32::load_array(simd, wide).pairwise_dot_product(weights);
+            }
+        }
+        for (total, sum) in totals.iter_mut().zip(sums) {
+            *total += sum.to_array().into_iter().map(i64::from).sum::<i64>();
+        }
     }
-    total
+    totals
 }

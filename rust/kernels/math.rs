@@ -9,7 +9,7 @@ use super::{BLOCK, level};
 use crate::runtime::parallel;
 
 /// Adding this rounds to an integer and leaves it in the low bits.
-pub(super) const ROUNDER: f64 = (3_u64 << 51) as f64;
+pub(crate) const ROUNDER: f64 = (3_u64 << 51) as f64;
 
 /// Replaces each `x` by `exp(x)`, with `x` kept within ±60 so that the result is a normal `f32`.
 pub fn exp(values: &mut [f64]) {

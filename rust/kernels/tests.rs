@@ -122,14 +122,24 @@ fn loops_over_several_masks_equal_scalar_loops() {
 fn products_of_small_integers_do_not_overflow() {
     for len in LENGTHS {
         let random = |seed, scale| reals(len, seed).into_iter().map(move |x| x * scale);
-        let line: Vec<i8> = random(0, 14.0).map(|x| x as i8).collect();
-        let weights: Vec<i16> = random(1, 3600.0).map(|x| x as i16).collect();
-        let product: i64 =
-            line.iter().zip(&weights).map(|(&a, &b)| i64::from(a) * i64::from(b)).sum();
+        let padded = len.next_multiple_of(32);
+        let lines = [2, 3, 4, 0].map(|seed| {
+            let line = random(seed, 14.0).map(|x| x as i8).chain(std::iter::repeat(0));
+            line.take(padded).collect::<Vec<i8>>()
+        });
+        let mut weights: Vec<i16> = random(1, 3600.0).map(|x| x as i16).collect();
+        weights.resize(padded, 0);
+        let products = lines.each_ref().map(|line| {
+            line.iter().zip(&weights).map(|(&a, &b)| i64::from(a) * i64::from(b)).sum::<i64>()
+        });
+        let (least, greatest) = (vec![i8::MIN; padded], vec![i16::MAX; padded]);
         on_every_level(|| {
-            assert_eq!(dense::dot_integers(&line, &weights), product);
-            let extreme = dense::dot_integers(&vec![i8::MIN; len], &vec![i16::MAX; len]);
-            assert_eq!(extreme, -128 * 32_767 * len as i64);
+            assert_eq!(
+                dense::dot_integers(lines.each_ref().map(Vec::as_slice), &weights),
+                products
+            );
+            let extreme = dense::dot_integers([&least; 4], &greatest);
+            assert_eq!(extreme, [-128 * 32_767 * padded as i64; 4]);
         });
     }
 }

@@ -2,11 +2,13 @@
 //!
 //! A game with a small support is solved in a few cheap pivots. One that is not is first played
 //! roughly by regret matching, which finds most of a large support far sooner than pivoting does.
+//! A crossover makes that exact. Under caps, or if the crossover fails, the simplex method does.
 
+use super::crossover::{ByLine, Crossover};
+use super::guess::Guess;
 use super::problem::first_greatest;
 use super::simplex::Simplex;
 use super::{Problem, Solution, Support, regret};
-use crate::kernels::dense;
 use crate::matrix::Matrix;
 use crate::runtime::error::Result;
 use crate::runtime::watch::Stop;
@@ -36,9 +38,22 @@ pub fn solve(problem: &Problem, start: Option<&Support>) -> Result<Solution> {
     if let Some(texture) = texture
         && stop == Stop::MaxIter
     {
-        let played = rough.insert(texture.play_roughly(&game)?);
-        simplex = Simplex::new(&game, &guess_support(&game, played));
-        simplex.n_iter = TRIAL_PIVOTS;
+        let guess = Guess::new(&game, rough.insert(texture.play_roughly(&game)?));
+        let (mut support, mut n_iter) = (guess.support(), TRIAL_PIVOTS);
+        if problem.caps.is_none() {
+            let mut crossover = Crossover::new(&game, &guess)?;
+            let weights = crossover.solve();
+            n_iter += crossover.n_pivots;
+            // A path that broke off may have strayed further from the solution than the guess is.
+            if let Some(weights) = weights {
+                support = crossover.support();
+                if let Some(exact) = if_exact(problem, weights, n_iter) {
+                    return Ok(Solution { support: Some(support), ..exact });
+                }
+            }
+        }
+        simplex = Simplex::new(&game, &support);
+        simplex.n_iter = n_iter;
         stop = simplex.run(max_pivots);
     }
     let (p, q) = simplex.strategies();
@@ -61,6 +76,13 @@ pub fn solve(problem: &Problem, start: Option<&Support>) -> Result<Solution> {
         best.stop = Stop::Converged;
     }
     Ok(best)
+}
+
+/// The solution, if its gap is no more than rounding. A wider `tol` does not excuse the crossover.
+fn if_exact(problem: &Problem, weights: ByLine, n_iter: u64) -> Option<Solution> {
+    let solution = problem.certify(weights.rows, weights.columns, n_iter, Stop::Converged);
+    let rounding = Problem { tol: 0.0, ..*problem }.allowed_gap();
+    (solution.upper - solution.lower <= rounding).then_some(solution)
 }
 
 /// The column that does best against uniform play, and the row on the edge of the reply to it.
@@ -106,50 +128,21 @@ impl Texture {
     }
 
     /// A pivot's cost grows faster with the side than an iteration's, so a better guess pays more.
+    /// It pays most under caps, where the pivots are not the crossover's cheap ones.
     fn play_roughly(self, problem: &Problem) -> Result<Solution> {
         let side = problem.matrix.n_rows().min(problem.matrix.n_columns()) as u64;
+        let n_iter = match (self, problem.caps) {
+            (Self::Dense, None) => 64 + side / 10,
+            (Self::Sparse, None) => 64 + side / 4,
+            (Self::Dense, Some(_)) => {
+                100 + side / 16 + (side.saturating_pow(3) / 20_000_000).min(side / 2)
+            }
+            (Self::Sparse, Some(_)) => side,
+        };
         let problem = &Problem { tol: 0.0, ..*problem };
         match self {
-            Self::Dense => {
-                let more = side / 16 + (side.saturating_pow(3) / 20_000_000).min(side / 2);
-                regret::solve_roughly(problem, 100 + more)
-            }
-            Self::Sparse => Ok(regret::solve_sparse(problem, side)),
+            Self::Dense => regret::solve_roughly(problem, n_iter),
+            Self::Sparse => Ok(regret::solve_sparse(problem, n_iter)),
         }
     }
-}
-
-/// At a solution each line has either probability or a payoff away from the value. Lines are
-/// ranked by how much more they have of the first, and as many rows as columns are taken.
-fn guess_support(problem: &Problem, rough: &Solution) -> Support {
-    let (p, q) = (&rough.row_strategy, &rough.column_strategy);
-    let (row_payoffs, column_payoffs) =
-        (problem.matrix.row_payoffs(q), problem.matrix.column_payoffs(p));
-    let room: Vec<f64> = match problem.caps {
-        None => p.clone(),
-        Some(caps) => p.iter().zip(caps).map(|(share, cap)| share.min(cap - share)).collect(),
-    };
-    let (mut rows, n_rows) = rank(&room, &row_payoffs);
-    let (mut columns, n_columns) = rank(q, &column_payoffs);
-    let size = ((n_rows + n_columns) / 2).clamp(1, rows.len().min(columns.len()));
-    rows.truncate(size);
-    columns.truncate(size);
-    Support { rows, columns }
-}
-
-/// The lines, likeliest first, and how many seem to be in play.
-fn rank(shares: &[f64], payoffs: &[f64]) -> (Vec<usize>, usize) {
-    let total: f64 = shares.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-    let level = dense::dot(shares, payoffs) / total;
-    let typical_share = dense::dot(shares, shares) / total;
-    let typical_distance =
-        payoffs.iter().map(|payoff| (payoff - level).abs()).sum::<f64>() / payoffs.len() as f64;
-    let scores: Vec<f64> = shares
-        .iter()
-        .zip(payoffs)
-        .map(|(share, payoff)| share * typical_distance - (payoff - level).abs() * typical_share)
-        .collect();
-    let mut order: Vec<usize> = (0..shares.len()).collect();
-    order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-    (order, scores.iter().filter(|&&score| score > 0.0).count())
 }

@@ -3,17 +3,23 @@
 mod auto;
 mod basis;
 pub mod capped;
+mod crossover;
 pub mod fictitious;
+mod guess;
 mod incremental;
 mod inverse;
 mod multiplicative;
 mod nonzeros;
+mod path;
 mod problem;
 mod ratio;
 mod regret;
 mod rounded;
 mod sampled;
 mod simplex;
+mod tableau;
+#[cfg(test)]
+mod tests;
 
 pub use problem::{Problem, Solution, Start, Support};
 

@@ -1,11 +1,11 @@
 //! A line of a game that is mostly zeros, as those of narrow rules are.
 
+use crate::kernels::lines::Lines;
 use crate::matrix::Matrix;
 
 /// Adding one scattered entry costs about as much as adding this many in a vectorised pass.
 const SCATTER_COST: usize = 5;
 
-#[derive(Clone, Default)]
 pub struct Nonzeros(Vec<(usize, f64)>);
 
 impl Nonzeros {
@@ -32,19 +32,35 @@ pub struct SparseLines {
 impl SparseLines {
     /// The rows and the columns.
     pub fn of(matrix: &Matrix) -> (Self, Self) {
-        let (n_rows, n_columns) = (matrix.n_rows(), matrix.n_columns());
-        let mut rows = vec![Nonzeros::default(); n_rows];
-        let mut columns = vec![Nonzeros::default(); n_columns];
-        for (j, column) in columns.iter_mut().enumerate() {
-            for (i, row) in rows.iter_mut().enumerate() {
-                let payoff = matrix.get(i, j);
-                if payoff != 0.0 {
-                    row.0.push((j, payoff));
-                    column.0.push((i, payoff));
-                }
+        let columns = match matrix {
+            Matrix::Narrow(lines) => Self::of_lines(lines),
+            Matrix::Wide(lines) => Self::of_lines(lines),
+        };
+        (columns.transposed(), columns)
+    }
+
+    fn of_lines<T: Copy + Default + PartialEq + Into<f64>>(lines: &Lines<T>) -> Self {
+        let mut places = vec![0; lines.width()];
+        let nonzeros = |index: usize| {
+            let (line, mut count) = (lines.line(index), 0);
+            // Every place is written and few are kept, which needs no branch to predict.
+            for (place, &payoff) in line.iter().enumerate() {
+                places[count] = place;
+                count += usize::from(payoff != T::default());
             }
+            Nonzeros(places[..count].iter().map(|&place| (place, line[place].into())).collect())
+        };
+        Self { lines: (0..lines.count()).map(nonzeros).collect(), len: lines.width() }
+    }
+
+    fn transposed(&self) -> Self {
+        let mut counts = vec![0; self.len];
+        self.lines.iter().flat_map(|line| &line.0).for_each(|&(place, _)| counts[place] += 1);
+        let mut lines: Vec<_> = counts.into_iter().map(Vec::with_capacity).map(Nonzeros).collect();
+        for (index, line) in self.lines.iter().enumerate() {
+            line.0.iter().for_each(|&(place, value)| lines[place].0.push((index, value)));
         }
-        (Self { lines: rows, len: n_columns }, Self { lines: columns, len: n_rows })
+        Self { lines, len: self.lines.len() }
     }
 
     /// `Σ weight · line`.

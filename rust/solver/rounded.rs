@@ -2,6 +2,7 @@
 
 use crate::kernels::dense;
 use crate::kernels::lines::Lines;
+use crate::kernels::math::ROUNDER;
 use crate::matrix::Matrix;
 use crate::runtime::error::Result;
 use crate::runtime::parallel;
@@ -46,36 +47,46 @@ impl Rounded {
         exactly: impl Fn(&[f64]) -> Vec<f64>,
     ) -> impl FnMut(&[f64]) -> Vec<f64> {
         let (mut known_strategy, mut known_payoffs, mut count) = (Vec::new(), Vec::new(), 0);
-        let mut is_live = Vec::new();
+        let mut live = Vec::new();
         move |strategy| {
             if count % EXACT_EVERY == 0 {
                 let payoffs = exactly(strategy);
-                is_live = aim.live_lines(&known_payoffs, &payoffs);
+                live = aim.live_lines(&known_payoffs, &payoffs);
                 (known_strategy, known_payoffs) = (strategy.to_vec(), payoffs);
             }
             count += 1;
             let mut change = strategy.to_vec();
             dense::add_scaled(&mut change, -1.0, &known_strategy);
             let mut payoffs = known_payoffs.clone();
-            self.add_product(&mut payoffs, &change, &is_live);
+            self.add_product(&mut payoffs, &change, &live);
             payoffs
         }
     }
 
     /// `change` adds up to 0, so the constant in the payoffs does not matter.
-    fn add_product(&self, payoffs: &mut [f64], change: &[f64], is_live: &[bool]) {
+    fn add_product(&self, payoffs: &mut [f64], change: &[f64], live: &[usize]) {
         let (least, most) = dense::extremes(change);
         let size = most.max(-least) / f64::from(i16::MAX);
         if size == 0.0 {
             return;
         }
-        let weights: Vec<i16> = change.iter().map(|share| (share / size) as i16).collect();
-        parallel::for_chunks(payoffs, LINES, |first, part| {
-            for (index, payoff) in (first..).zip(part).filter(|(index, _)| is_live[*index]) {
-                let sum = dense::dot_integers(self.bytes.line(index), &weights);
-                *payoff += self.unit * size * sum as f64;
+        let mut weights = vec![0; self.bytes.padded(0).len()];
+        let per_size = 1.0 / size;
+        for (weight, share) in weights.iter_mut().zip(change) {
+            // Unlike a saturating `as`, rounding by addition vectorises.
+            *weight = (share * per_size + ROUNDER).to_bits() as i16;
+        }
+        let mut sums = vec![[0; 4]; live.len().div_ceil(4)];
+        parallel::for_chunks(&mut sums, LINES / 4, |first, part| {
+            for (sums, indices) in part.iter_mut().zip(live[4 * first..].chunks(4)) {
+                // The last four may have to repeat a line.
+                let line = |k: usize| self.bytes.padded(indices[k.min(indices.len() - 1)]);
+                *sums = dense::dot_integers(std::array::from_fn(line), &weights);
             }
         });
+        for (&index, &sum) in live.iter().zip(sums.as_flattened()) {
+            payoffs[index] += self.unit * size * sum as f64;
+        }
     }
 }
 
@@ -90,15 +101,15 @@ pub enum Aim {
 
 impl Aim {
     /// The lines that would reach the best of `payoffs` by moving as far as any has since `before`.
-    fn live_lines(self, before: &[f64], payoffs: &[f64]) -> Vec<bool> {
+    fn live_lines(self, before: &[f64], payoffs: &[f64]) -> Vec<usize> {
         let (least, most) = dense::extremes(payoffs);
         let best = match self {
             Self::Least if !before.is_empty() => least,
             Self::Greatest if !before.is_empty() => most,
-            _ => return vec![true; payoffs.len()],
+            _ => return (0..payoffs.len()).collect(),
         };
         let moves = before.iter().zip(payoffs).map(|(before, now)| (now - before).abs());
         let reach = REACH * moves.fold(0.0, f64::max);
-        payoffs.iter().map(|payoff| (payoff - best).abs() <= reach).collect()
+        (0..payoffs.len()).filter(|&line| (payoffs[line] - best).abs() <= reach).collect()
     }
 }

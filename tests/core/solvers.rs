@@ -1,6 +1,7 @@
 //! Solvers against the duality gap of their own strategies, recomputed here by plain loops.
 
 use prl_rs::matrix::Matrix;
+use prl_rs::runtime::parallel;
 use prl_rs::runtime::rng::{self, Rng};
 use prl_rs::runtime::watch::{Stop, Watch};
 use prl_rs::solver::{Problem, Solution, Solver, Start, Support, capped};
@@ -81,6 +82,23 @@ fn auto_is_exact_from_any_start() {
                 "seed {seed}"
             );
         }
+    }
+}
+
+#[test]
+fn auto_is_exact_on_large_supports_whatever_the_tolerance_and_the_threads() {
+    for seed in 0..14 {
+        let (n_rows, n_columns) = if seed < 7 { (420, 200) } else { (230, 380) };
+        let matrix = game(seed, n_rows, n_columns, &mut rng::stream(seed, 3));
+        let problem = Problem { matrix: &matrix, caps: None, tol: 1e-3, watch: &Watch::new(None) };
+        let [one, three] = [1, 3].map(|threads| {
+            let pool = parallel::pool(threads, Default::default()).unwrap();
+            pool.install(|| Solver::Auto.solve(&problem, None, 0).unwrap())
+        });
+        let rounding = Problem { tol: 1e-11, ..problem }.allowed_gap();
+        assert!(gap(&matrix, None, &one) <= 2.0 * rounding, "seed {seed}");
+        assert_eq!(one.row_strategy, three.row_strategy);
+        assert_eq!(one.column_strategy, three.column_strategy);
     }
 }
 
