@@ -1,8 +1,8 @@
 //! The exact solver: the simplex method, from the best start that can be had.
 //!
-//! A game with a small support is solved in a few cheap pivots. One that is not is first played
-//! roughly by regret matching, which finds most of a large support far sooner than pivoting does.
-//! A crossover makes that exact. Under caps, or if the crossover fails, the simplex method does.
+//! A game with a small support is solved in a few cheap pivots. For one that is not, a support is
+//! guessed: from rough play by regret matching where that is cheap, else from those few pivots.
+//! A crossover goes on from the guess. Under caps, or if it fails, the simplex method does.
 
 use super::crossover::{ByLine, Crossover};
 use super::guess::Guess;
@@ -15,6 +15,8 @@ use crate::runtime::watch::Stop;
 
 /// Pivots spent on finding out whether the support is small.
 const TRIAL_PIVOTS: u64 = 40;
+/// A game with a shorter side needs no guess.
+const SMALL_SIDE: usize = 64;
 
 /// Solves `problem`, from `start` if there is one.
 pub fn solve(problem: &Problem, start: Option<&Support>) -> Result<Solution> {
@@ -32,13 +34,21 @@ pub fn solve(problem: &Problem, start: Option<&Support>) -> Result<Solution> {
     let max_pivots = 1000 + 50 * (matrix.n_rows() + matrix.n_columns()) as u64;
     let start = start.filter(|start| !start.rows.is_empty() && !start.columns.is_empty());
     let mut simplex = Simplex::new(&game, &start.cloned().unwrap_or_else(|| pure_start(&game)));
-    let texture = if start.is_none() { Texture::of(game.matrix) } else { None };
-    let mut stop = simplex.run(if texture.is_some() { TRIAL_PIVOTS } else { max_pivots });
+    let is_large = matrix.n_rows().min(matrix.n_columns()) >= SMALL_SIDE;
+    let may_guess = start.is_none() && is_large;
+    let texture = may_guess.then(|| Texture::of(game.matrix)).flatten();
+    let is_trial = may_guess && (texture.is_some() || problem.caps.is_none());
+    let mut stop = simplex.run(if is_trial { TRIAL_PIVOTS } else { max_pivots });
     let mut rough = None;
-    if let Some(texture) = texture
-        && stop == Stop::MaxIter
-    {
-        let guess = Guess::new(&game, rough.insert(texture.play_roughly(&game)?));
+    if is_trial && stop == Stop::MaxIter {
+        let so_far = match texture {
+            Some(texture) => texture.play_roughly(&game)?,
+            None => {
+                let (p, q) = simplex.strategies();
+                game.certify(p, q, TRIAL_PIVOTS, stop)
+            }
+        };
+        let guess = Guess::new(&game, rough.insert(so_far));
         let (mut support, mut n_iter) = (guess.support(), TRIAL_PIVOTS);
         if problem.caps.is_none() {
             let mut crossover = Crossover::new(&game, &guess)?;
@@ -54,7 +64,7 @@ pub fn solve(problem: &Problem, start: Option<&Support>) -> Result<Solution> {
         }
         simplex = Simplex::new(&game, &support);
         simplex.n_iter = n_iter;
-        stop = simplex.run(max_pivots);
+        stop = simplex.run(n_iter + max_pivots);
     }
     let (p, q) = simplex.strategies();
     let exact = problem.certify(p, q, simplex.n_iter, stop);
@@ -99,7 +109,7 @@ fn pure_start(problem: &Problem) -> Support {
     Support { rows: vec![rows[edge.unwrap_or(rows.len() - 1)]], columns: vec![column] }
 }
 
-/// A kind of game in which rough play is cheap beside pivots. Other rule games are neither.
+/// A kind of game in which rough play is cheap beside pivots. Many rule games are neither.
 #[derive(Clone, Copy)]
 enum Texture {
     /// Bytes keep the shape of its payoffs.
@@ -111,9 +121,6 @@ enum Texture {
 impl Texture {
     fn of(matrix: &Matrix) -> Option<Self> {
         const SAMPLES: usize = 1024;
-        if matrix.n_rows().min(matrix.n_columns()) < 64 {
-            return None;
-        }
         let mut sample: Vec<f64> = (0..SAMPLES as u64)
             .map(|k| crate::runtime::rng::mix(0, k) as usize)
             .map(|at| matrix.get(at % matrix.n_rows(), at / matrix.n_rows() % matrix.n_columns()))

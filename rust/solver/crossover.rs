@@ -24,7 +24,7 @@ use crate::runtime::error::{Result, reserve};
 /// Lines of each player that take part from the start, beyond the guessed support.
 const SPARE_LINES: usize = 96;
 /// The most lines of each player that join at a time.
-const NEWCOMERS: usize = 32;
+const NEWCOMERS: usize = 64;
 
 /// What a row or a column of the tableau stands for.
 #[derive(Clone, Copy)]
@@ -109,8 +109,7 @@ impl<'a> Crossover<'a> {
                 self.correct_rounding(&weights, &slacks);
                 return Some(self.weights());
             }
-            self.maximiser.restart();
-            self.minimiser.restart();
+            self.restart();
         }
     }
 
@@ -157,7 +156,8 @@ impl<'a> Crossover<'a> {
 
     /// Pivots until the game among the lines that take part is solved.
     fn follow_path(&mut self) -> Option<()> {
-        let max_pivots = 4 * (self.row_heads.len() + self.column_heads.len()) as u64;
+        let n_lines = (self.row_heads.len() + self.column_heads.len()) as u64;
+        let max_pivots = self.n_pivots + 4 * n_lines;
         while self.n_pivots < max_pivots && self.problem.watch.stop().is_none() {
             let (row_share, i) = self.maximiser.first_to_vanish();
             let (column_share, j) = self.minimiser.first_to_vanish();
@@ -166,8 +166,10 @@ impl<'a> Crossover<'a> {
                 return Some(());
             }
             if share <= 0.0 {
-                // Pivots too small to take have left a variable at zero, where the path would cycle.
-                return None;
+                // A tie or a tiny pivot has left a variable at zero, where the path could cycle.
+                self.restart();
+                self.n_pivots += 1;
+                continue;
             }
             self.maximiser.advance(share);
             self.minimiser.advance(share);
@@ -186,6 +188,11 @@ impl<'a> Crossover<'a> {
             self.n_pivots += 1;
         }
         None
+    }
+
+    fn restart(&mut self) {
+        self.maximiser.restart();
+        self.minimiser.restart();
     }
 
     fn exchange(&mut self, row: Indexed, column: Indexed) {

@@ -33,7 +33,7 @@ impl Path {
         }
     }
 
-    /// Sets out again, after variables were added to `end`.
+    /// Sets out again from near the end, with its signs put right.
     pub fn restart(&mut self) {
         self.start_near(self.end.iter().map(|end| end.abs()).collect());
     }

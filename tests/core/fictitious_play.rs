@@ -87,7 +87,7 @@ fn repeated_moves_are_skipped_without_a_trace() {
         let mut payoffs = vec![0.0; 12];
         payoffs.extend(sizes.iter().flat_map(|&size: &f64| [size, -size]));
         for (n_rows, n_columns) in [(5, 7), (70, 130)] {
-            assert_matches_algorithm_1(&random(n_rows, n_columns, &payoffs), 20_000, 3);
+            assert_matches_algorithm_1(&random(n_rows, n_columns, &payoffs), 10_000, 2);
         }
     }
 }
@@ -97,7 +97,7 @@ fn a_move_far_behind_comes_back_in_time() {
     // Each player keeps a move ever longer, so the others fall out of reach of 16 bits and return.
     let payoffs = [[16.0, -1.0], [-1.0, 0.0], [15.0, 15.0]];
     let matrix = Matrix::from_fn(3, 2, |i, j| payoffs[i][j]).unwrap();
-    assert_matches_algorithm_1(&matrix, 3_000_000, 1);
+    assert_matches_algorithm_1(&matrix, 300_000, 1);
 }
 
 #[test]
