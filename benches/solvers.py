@@ -1,27 +1,30 @@
-"""The exact solver beside HiGHS, each on one thread, and every solver's gap against time."""
+"""The exact solver beside its peers, each on one thread, and every solver's gap against time."""
 
 import argparse
 import time
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
-from common import IMAGES, data_folder, header, row, sub_game, timed
+import pandas as pd
+import solver_peers
+from common import IMAGES, data_folder, header, row, sub_game
 from prl_rs import datasets, solve_game
 from prl_rs.solvers import (
     FictitiousPlay,
     IncrementalWeights,
-    LinearProgram,
     MultiplicativeWeights,
     RegretMatching,
     SampledGames,
 )
+from threadpoolctl import threadpool_limits
 
-HIGHS = {
-    "HiGHS simplex": LinearProgram("highs-ds"),
-    "HiGHS interior point": LinearProgram("highs-ipm"),
-}
+# The solvers of a race take turns, so that a slow spell of the machine falls on all of them.
+ROUNDS = 5
+# A peer that takes this many times as long as another is not timed again.
+HOPELESS = 3
 
 
 def sub_games() -> dict[str, np.ndarray]:
@@ -33,6 +36,10 @@ def sub_games() -> dict[str, np.ndarray]:
     poker = datasets.fetch_poker(task="three_of_a_kind", data_home=data_folder())
     counts, three = poker.data[:17_507, 52:], poker.target[:17_507]
 
+    pima = pd.read_csv(next((data_folder() / "tabular").glob("pima.csv*"))).to_numpy()
+    patients, diabetic = pima[:, :-1].astype(float), pima[:, -1] == pima[0, -1]
+    thresholds = [np.less_equal, np.greater_equal]
+
     def rule(X: np.ndarray, relations: list[np.ufunc]) -> np.ndarray:
         tests = (
             rng.choice(relations)(x, rng.choice(x)) for x in X.T[rng.integers(X.shape[1], size=2)]
@@ -41,25 +48,38 @@ def sub_games() -> dict[str, np.ndarray]:
 
     return {
         "tic-tac-toe": sub_game(won, lambda: boards[:, rng.integers(27, size=3)].prod(axis=1), rng),
-        "breast cancer": sub_game(
-            malignant, partial(rule, cells, [np.less_equal, np.greater_equal]), rng
-        ),
+        "breast cancer": sub_game(malignant, partial(rule, cells, thresholds), rng),
         "poker": sub_game(three, partial(rule, counts, [np.equal]), rng),
+        "pima": sub_game(diabetic, partial(rule, patients, thresholds), rng),
     }
 
 
-def race(name: str, M: np.ndarray, tol: float) -> None:
-    repeats = 3 if M.size <= 10**6 else 1
-    ours, exact = timed(partial(solve_game, M, tol=tol, n_jobs=1), repeats)
-    gap, peers = exact.upper - exact.lower, []
-    for solver in HIGHS.values():
-        # There the simplex method takes ten minutes or more, and is the slower of the two.
-        if solver.method == "highs-ds" and min(M.shape) > 1000:
-            peers.append(np.nan)
-            continue
-        seconds, _ = timed(partial(solve_game, M, solver), 3 if M.size < 10**5 else 1)
-        peers.append(seconds)
-    row([name, f"{exact.value:.4f}", ours, gap, *peers, np.nanmin(peers) / ours])
+def cpu_seconds(call: Callable[[], Any]) -> tuple[float, Any]:
+    started = time.process_time()
+    result = call()
+    return time.process_time() - started, result
+
+
+def ours(M: np.ndarray) -> solver_peers.Strategies:
+    solution = solve_game(M, tol=1e-9, n_jobs=1)
+    return solution.row_strategy, solution.column_strategy
+
+
+def race(name: str, M: np.ndarray, peers: list[str]) -> None:
+    entrants = {"ours": ours} | {peer: partial(solver_peers.solve, peer) for peer in peers}
+    seconds, gaps = dict.fromkeys(entrants, np.inf), {}
+    for _ in range(ROUNDS):
+        for entrant, solve in entrants.items():
+            spent, strategies = cpu_seconds(partial(solve, M))
+            seconds[entrant] = min(seconds[entrant], spent)
+            gaps[entrant] = solver_peers.gap(M, strategies)
+        fastest = min(peers, key=seconds.__getitem__)
+        limit = HOPELESS * seconds[fastest]
+        entrants = {key: solve for key, solve in entrants.items() if seconds[key] < limit}
+        entrants["ours"] = ours
+    times = [seconds.get(entrant, "not run") for entrant in ("ours", *solver_peers.PEERS)]
+    ratio = seconds[fastest] / seconds["ours"]
+    row([f"{name}, {M.shape[0]} x {M.shape[1]}", *times, ratio, gaps["ours"], gaps[fastest]])
 
 
 def point(M: np.ndarray, solver: Any, **limits: float) -> tuple[float, float]:
@@ -86,8 +106,10 @@ def plot(ax: plt.Axes, name: str, M: np.ndarray) -> None:
     for label, points in curves.items():
         ax.loglog(*zip(*points, strict=True), ".-", label=label)
         row([label, ", ".join(f"{seconds:.2f}: {gap:.1e}" for seconds, gap in points)])
-    for (label, solver), marker in zip(({"auto": "auto"} | HIGHS).items(), "*s^", strict=True):
-        ax.loglog(*point(M, solver, tol=1e-9), marker, markersize=10, label=label)
+    ax.loglog(*point(M, "auto", tol=1e-9), "*", markersize=10, label="auto")
+    for peer, marker in zip(solver_peers.PEERS, "s^Dv", strict=True):
+        seconds, strategies = cpu_seconds(partial(solver_peers.solve, peer, M))
+        ax.loglog(seconds, max(solver_peers.gap(M, strategies), 1e-16), marker, label=peer)
     ax.set(title=f"{name}, {M.shape[0]} x {M.shape[1]}", xlabel="CPU seconds on one thread")
 
 
@@ -96,11 +118,17 @@ def dense(side: int) -> np.ndarray:
 
 
 def races(sides: list[int]) -> None:
-    header("game", "value", "ours, s", "gap", *HIGHS, "ratio to the faster")
-    for side in sides:
-        race(f"dense {side}", dense(side), 1e-6)
+    everyone = list(solver_peers.PEERS)
+    header("game", "ours, s", *everyone, "ratio to the fastest", "our gap", "its gap")
+    rng = np.random.default_rng(1)
+    games = [("uniform", dense(side)) for side in sides]
+    games.append(("normal", rng.normal(size=(1000, 1000))))
+    games += [("uniform", rng.uniform(-1, 1, shape)) for shape in ((700, 1400), (1400, 700))]
+    for name, M in games:
+        # On larger dense games HiGHS takes up to many minutes, and is far behind the others.
+        race(name, M, everyone if min(M.shape) <= 300 else ["PIQP", "CVXOPT"])
     for name, M in sub_games().items():
-        race(f"{name}, {M.shape[0]} x {M.shape[1]}", M, 1e-9)
+        race(name, M, everyone)
 
 
 def picture() -> None:
@@ -114,9 +142,10 @@ def picture() -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sides", nargs="+", type=int, default=[100, 300, 1000, 2000, 3000])
+    parser.add_argument("--sides", nargs="+", type=int, default=[100, 300, 1000, 2000])
     parser.add_argument("--only", choices=("races", "picture"))
     args = parser.parse_args()
+    threadpool_limits(1)
     if args.only != "picture":
         races(args.sides)
     if args.only != "races":
