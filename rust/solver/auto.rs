@@ -36,7 +36,7 @@ pub fn solve(problem: &Problem, start: Option<&Support>) -> Result<Solution> {
     let mut simplex = Simplex::new(&game, &start.cloned().unwrap_or_else(|| pure_start(&game)));
     let is_large = matrix.n_rows().min(matrix.n_columns()) >= SMALL_SIDE;
     let may_guess = start.is_none() && is_large;
-    let texture = may_guess.then(|| Texture::of(game.matrix)).flatten();
+    let texture = may_guess.then(|| Texture::of(&game)).flatten();
     let is_trial = may_guess && (texture.is_some() || problem.caps.is_none());
     let mut stop = simplex.run(if is_trial { TRIAL_PIVOTS } else { max_pivots });
     let mut rough = None;
@@ -109,7 +109,7 @@ fn pure_start(problem: &Problem) -> Support {
     Support { rows: vec![rows[edge.unwrap_or(rows.len() - 1)]], columns: vec![column] }
 }
 
-/// A kind of game in which rough play is cheap beside pivots. Many rule games are neither.
+/// A kind of game in which rough play is cheap beside pivots. A long rule game is often neither.
 #[derive(Clone, Copy)]
 enum Texture {
     /// Bytes keep the shape of its payoffs.
@@ -119,14 +119,21 @@ enum Texture {
 }
 
 impl Texture {
-    fn of(matrix: &Matrix) -> Option<Self> {
+    fn of(problem: &Problem) -> Option<Self> {
         const SAMPLES: usize = 1024;
+        let matrix = problem.matrix;
         let mut sample: Vec<f64> = (0..SAMPLES as u64)
             .map(|k| crate::runtime::rng::mix(0, k) as usize)
             .map(|at| matrix.get(at % matrix.n_rows(), at / matrix.n_rows() % matrix.n_columns()))
             .collect();
         if sample.iter().filter(|&&payoff| payoff != 0.0).count() < SAMPLES / 10 {
             return Some(Self::Sparse);
+        }
+        // A long game has few of its lines in play, and the crossover seldom reads the others.
+        let (n_rows, n_columns) = (matrix.n_rows(), matrix.n_columns());
+        let is_long = n_rows.max(n_columns) > 4 * n_rows.min(n_columns);
+        if matches!(matrix, Matrix::Narrow(_)) && !is_long && problem.caps.is_none() {
+            return Some(Self::Dense);
         }
         sample.sort_unstable_by(f64::total_cmp);
         let quartile_range = sample[SAMPLES * 3 / 4] - sample[SAMPLES / 4];

@@ -33,9 +33,11 @@ impl Path {
         }
     }
 
-    /// Sets out again from near the end, with its signs put right.
+    /// Sets out again from the end. Negative variables start alike, so that the worst vanishes first.
     pub fn restart(&mut self) {
-        self.start_near(self.end.iter().map(|end| end.abs()).collect());
+        let mean = self.end.iter().map(|end| end.abs()).sum::<f64>() / self.end.len() as f64;
+        let start = |&end: &f64| if end < -TOLERANCE { mean } else { end.abs() };
+        self.start_near(self.end.iter().map(start).collect());
     }
 
     /// The share of the remaining way at which a variable first reaches zero, and its place.

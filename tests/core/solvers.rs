@@ -87,8 +87,8 @@ fn auto_is_exact_from_any_start() {
 
 #[test]
 fn auto_is_exact_on_large_supports_whatever_the_tolerance_and_the_threads() {
-    for seed in 0..14 {
-        let (n_rows, n_columns) = if seed < 7 { (420, 200) } else { (230, 380) };
+    for seed in 0..21 {
+        let (n_rows, n_columns) = [(420, 200), (230, 380), (700, 100)][seed as usize / 7];
         let matrix = game(seed, n_rows, n_columns, &mut rng::stream(seed, 3));
         let problem = Problem { matrix: &matrix, caps: None, tol: 1e-3, watch: &Watch::new(None) };
         let [one, three] = [1, 3].map(|threads| {
