@@ -167,6 +167,7 @@ fn add_group<S: Simd, const MAXIMISE: bool>(
 ) -> (i8, usize) {
     let mut least = i8x64::splat(simd, i8::MAX);
     let mut vector = i8x64::splat(simd, 0);
+    let one = i8x64::splat(simd, 1);
     // Each lane remembers the vector in which it first met its minimum.
     let mut least_vector = vector;
     for (sum, payoff) in sums.iter_mut().zip(payoffs) {
@@ -175,7 +176,7 @@ fn add_group<S: Simd, const MAXIMISE: bool>(
         new.store_array(sum);
         least_vector = new.simd_lt(least).select(vector, least_vector);
         least = least.min(new);
-        vector += 1;
+        vector += one;
     }
     // With the sum in the high byte and its vector in the low one, one minimum finds both.
     let sum_pairs: i16x32<S> = least.bitcast();
