@@ -131,6 +131,19 @@ def races(sides: list[int]) -> None:
         race(name, M, everyone)
 
 
+def restarts() -> None:
+    """A step of eight runs of Fictitious Play, beside a step of the authors' package."""
+    from prl.solvers import FictitiousPlay as AuthorsPlay  # the other parts run without it
+
+    M, n_iter = sub_games()["tic-tac-toe"], 100_000
+    theirs = partial(AuthorsPlay(n_iter).solve, M, *M.shape)
+    eight = partial(solve_game, M, FictitiousPlay(n_iter, 8), n_jobs=1, random_state=0)
+    rounds = [(cpu_seconds(theirs)[0], cpu_seconds(eight)[0] / 8) for _ in range(ROUNDS)]
+    their_step, our_step = np.min(rounds, axis=0) * 1e9 / n_iter
+    header("tic-tac-toe", "authors, ns a step", "ours, ns a step", "ratio")
+    row([f"{M.shape[0]} x {M.shape[1]}", round(their_step), our_step, their_step / our_step])
+
+
 def picture() -> None:
     figure, axes = plt.subplots(1, 2, figsize=(10, 4), sharey=True, layout="constrained")
     plot(axes[0], "dense uniform", dense(1000))
@@ -143,10 +156,12 @@ def picture() -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sides", nargs="+", type=int, default=[100, 300, 1000, 2000])
-    parser.add_argument("--only", choices=("races", "picture"))
+    parser.add_argument("--only", choices=("races", "restarts", "picture"))
     args = parser.parse_args()
     threadpool_limits(1)
-    if args.only != "picture":
+    if args.only in (None, "races"):
         races(args.sides)
-    if args.only != "races":
+    if args.only in (None, "restarts"):
+        restarts()
+    if args.only in (None, "picture"):
         picture()
