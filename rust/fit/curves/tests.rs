@@ -90,7 +90,7 @@ fn a_gram_matrix_is_right_whichever_terms_it_had_before() {
         let test = Test::at_most(1.0 + at as f64 / 3.0);
         let rule = Feature::rule([Condition { column: 0, test, missing: false }]);
         let ramp = Ramp { column: 1, zero: 2.0, one: 7.0, missing: false };
-        let feature = if at % 2 == 0 { rule } else { rule.times_ramp(ramp) };
+        let feature = if at.is_multiple_of(2) { rule } else { rule.times_ramp(ramp) };
         Predictor::new(feature, table, &vec![1.0 / n_rows as f64; n_rows], true).unwrap().unwrap()
     };
     let all: Vec<Predictor> = (0..24).map(term).collect();
