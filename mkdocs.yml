@@ -20,6 +20,7 @@ plugins:
         python:
           paths: [python]
           options:
+            extensions: [tests/support/signatures.py]
             docstring_style: numpy
             docstring_section_style: list
             filters: ["!^_", "!^set_", "!^get_(params|metadata_routing)$"]
