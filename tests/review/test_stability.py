@@ -9,7 +9,7 @@ import pytest
 from prl_rs import PRLClassifier, PRLRanker, PRLRegressor, load, plot, stability
 from prl_rs.generators import Rules
 from prl_rs.rules import column
-from scipy.special import expit
+from scipy.special import expit, logit
 
 rng, N = np.random.default_rng(0), 600
 X = pd.DataFrame({"dose": rng.integers(0, 20, N), "site": rng.choice(list("abc"), N)})
@@ -35,11 +35,30 @@ def test_a_true_rule_returns_and_its_interval_holds_the_truth(result):
     assert "20 refits on resamples" in str(pickle.loads(pickle.dumps(result)))
 
 
+def interval_by_hand(own, of_refits, forth=np.asarray, back=np.asarray):
+    ends = np.quantile(of_refits, [0.025, 0.975])
+    both = [*ends, *back(forth(ends) + forth(own) - forth(of_refits).mean())]
+    return [min(both), max(both)]
+
+
+def test_intervals_allow_for_refits_that_are_flatter_than_the_model():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.random((1000, 6))).add_prefix("x")
+    rules = [table.x0 > 0.5, (table.x1 <= 0.3) & (table.x2 > 0.4), table.x3 > 0.7]
+    y = np.column_stack(rules) @ [1.5, -1.5, 1.0] - 0.75 + rng.logistic(size=1000) > 0
+    found = stability(PRLClassifier().fit(table, y), table, y, 20, verbose=0).to_frame()
+    assert (found.lower < [1.5, -1.5, 1.0]).all()
+    assert (found.upper > [1.5, -1.5, 1.0]).all()
+    assert found.weight.between(found.lower, found.upper).all()
+
+
 def test_the_figures_are_those_of_the_refits(model, result):
     chances = np.array([refit.predict_proba(X)[:, 1] for refit in result.refits])
     found = result.predictions(X)
     np.testing.assert_allclose(found.prediction, model.predict_proba(X)[:, 1])
-    np.testing.assert_allclose(found[["lower", "upper"]].T, np.quantile(chances, [0.025, 0.975], 0))
+    rows = zip(found.prediction, chances.T, strict=True)
+    expected = [interval_by_hand(own, others, logit, expit) for own, others in rows]
+    np.testing.assert_allclose(found[["lower", "upper"]], expected, rtol=1e-9)
     flips = (chances >= 0.2) != (found.prediction >= 0.2).to_numpy()
     np.testing.assert_allclose(found.flips, flips.mean(axis=0))
     assert result.flip_rate == pytest.approx(flips.mean())
@@ -49,7 +68,7 @@ def test_the_figures_are_those_of_the_refits(model, result):
         (refit.decision_function(X.assign(dose=top.value)) - refit.decision_function(X)).mean()
         for refit in result.refits
     ]
-    assert [top.lower, top.upper] == pytest.approx(np.quantile(changes, [0.025, 0.975]))
+    assert [top.lower, top.upper] == pytest.approx(interval_by_hand(top.effect, changes))
     assert plot.effect(model, "dose", X, stability=result).collections
     with pytest.raises(ValueError, match="another model"):
         plot.effect(model.truncate(0), "dose", X, stability=result)

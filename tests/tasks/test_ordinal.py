@@ -9,6 +9,7 @@ import pytest
 from outcomes import RULES, errors_of, levels, patients, weights_of
 from prl_rs import PRLClassifier, PRLOrdinalClassifier, stability
 from prl_rs._model.evaluation import Scored
+from scipy.special import expit, logit
 from scipy.stats import somersd
 from sklearn.metrics import log_loss
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -112,8 +113,10 @@ def test_levels_of_one_row_hold_up_neither_folds_nor_resamples():
         dict(zip(own.classes_, own.predict_proba(X)[0], strict=True)) for own in found.refits
     ]
     for level in model.classes_:
-        expected = np.quantile([own.get(level, 0) for own in by_level], 0.975)
-        assert bounds[f"upper_{level}"][0] == pytest.approx(expected)
+        upper = logit(np.quantile([own.get(level, 0) for own in by_level], 0.975))
+        seen = logit([own[level] for own in by_level if level in own])
+        drift = max(0, logit(bounds[f"prediction_{level}"][0]) - seen.mean()) if len(seen) else 0
+        assert bounds[f"upper_{level}"][0] == pytest.approx(expit(upper + drift))
     assert 0 < found.flip_rate < 0.2
 
 

@@ -13,11 +13,13 @@ from prl_rs._data import frames
 from prl_rs._data.partitions import collecting
 from prl_rs._data.schema import position
 from prl_rs._model.model import Model
+from prl_rs._model.task import Link
 from prl_rs._review import dependence, display, scales
 from prl_rs._review.display import Heading, Table
 from prl_rs._review.figures import counted, cutoff_text, percent
 from prl_rs._review.reviewed import Reviewed
 from prl_rs._review.stability import similarity
+from prl_rs._review.stability.intervals import bounds
 from prl_rs._types import Array, Floats
 
 #: Predictions of all refits that are held at a time.
@@ -111,18 +113,15 @@ class Stability:
         """The lower and upper bounds of a column's effect."""
         self._check_model(model)
         fits = _Fits(self.model, self.refits, X)
-        refits = fits.models[1:]
-        return self._bounds(
-            [dependence.along(m, grid, fits.matrix, masses, fits.threads) for m in refits]
+        own, *others = (
+            dependence.along(fit, grid, fits.matrix, masses, fits.threads) for fit in fits.models
         )
-
-    def _bounds(self, values: Any) -> Floats:
-        return np.asarray(np.quantile(values, [0.5 - self.level / 2, 0.5 + self.level / 2], axis=0))
+        return bounds(own, np.array(others), self.level)
 
     def _of_scores(self, models: list[Model], scores: list[Floats]) -> dict[str, Any]:
         model, fits = models[0], list(zip(models, scores, strict=True))
         own, *others = (_predicted(*fit, model.task.classes) for fit in fits)
-        lower, upper = self._bounds(others)
+        lower, upper = bounds(own, np.array(others), self.level, _link_of_predictions(model))
         columns = _by_class(model, {"prediction": own, "lower": lower, "upper": upper})
         decided = [similarity.decisions(*fit, self._toward, self._cutoff) for fit in fits]
         if decided[0] is not None:
@@ -135,7 +134,7 @@ class Stability:
         model = self.model._model
         weights = _gauged(model, model.weights)
         n_scores = weights.shape[1]
-        lower, upper = self._bounds(self._weights)
+        lower, upper = bounds(weights, self._weights, self.level)
         columns: dict[str, Any] = {"rule": [r.text for r in model.terms for _ in range(n_scores)]}
         if n_scores > 1:
             columns["class"] = model.task.labels.tolist() * len(model.terms)
@@ -253,6 +252,12 @@ def _predicted(model: Model, scores: Floats, classes: Array) -> Floats:
         own, values = values, np.zeros((len(values), len(classes)))
         values[:, np.isin(classes, task.classes)] = own
     return values[:, -1] if values.shape[1] <= 2 else values
+
+
+def _link_of_predictions(model: Model) -> Link:
+    if model.task.predicts == "number":
+        return "identity" if model.task.has_baseline else model.task.link
+    return "logit" if model.task.has_probabilities else "identity"
 
 
 def _by_class(model: Model, columns: dict[str, Floats]) -> dict[str, Any]:
