@@ -103,6 +103,9 @@ tuning! {
     least_line: f64 = 0.1,
     /// How firmly each column keeps to its own curve, beside the sum of all. It steadies the cut.
     own_curve: f64 = 0.3,
+    /// A page of fewer lines leaves out so much that the others must stand in for it. They are then
+    /// exchanged for better ones, which on a longer page would only make them less steady.
+    roomy_page: usize = 20,
     /// The share of the weakest line's saving that each digit of a step's threshold must gain. Near
     /// ties then go to round numbers, and stay there.
     roundness: f64 = 0.2,

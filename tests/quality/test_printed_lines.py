@@ -153,3 +153,12 @@ def test_true_steps_and_a_band_around_the_base_need_no_idle_column(seed):
     X = rng.uniform(-2, 2, (3000, 5))
     y = 1.0 * (X[:, 0] > 0.3) + 0.5 * (np.abs(X[:, 1]) < 0.8) + rng.normal(size=3000)
     assert sorted(tuple(rule.columns) for rule in PRLRegressor().fit(X, y).rules_) == [(0,), (1,)]
+
+
+@pytest.mark.parametrize(("name", "least"), [("magic", 0.815), ("spambase", 0.94)])
+def test_five_lines_stand_in_for_those_that_were_cut(data_folder, name, least):
+    X, y = read(data_folder, f"tabular/{name}.csv.gz")
+    rows = np.random.default_rng(0).permutation(len(y))
+    train, test = rows[:3000], rows[3000:]
+    model = PRLClassifier(max_rules=5).fit(X.iloc[train], y[train])
+    assert roc_auc_score(y[test], model.decision_function(X.iloc[test])) > least

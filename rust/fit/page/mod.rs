@@ -54,15 +54,23 @@ pub fn page<'a>(fit: Fit<'a>, full: &Full) -> Result<Glm<'a>> {
         least_saving: least_saving * if fit.settings.max_rules.is_some() { 1.0 } else { UNCAPPED },
     };
     let mut best = shortened(full, &null, limits)?;
-
-    // On a full page, a joint term may do a curve's work too if it is worded well.
-    let constraints = &joined_as_in(fit, &best);
-    let rewording = Fit { context: Context { constraints, ..fit.context }, ..fit };
-    let has_joint =
-        matches!(&constraints.interactions, Interactions::Within(sets) if !sets.is_empty());
-    if !has_joint || best.n_used() < limits.cap {
+    if best.n_used() < limits.cap {
         return Ok(best);
     }
+
+    // On a full page, a line may do the work of one that was cut, if it is worded well.
+    let is_cramped = limits.cap < tuning.roomy_page;
+    let constraints = &if is_cramped {
+        joined_as_in(fit, &shortened(full, &null, Limits { cap: tuning.roomy_page, ..limits })?)
+    } else {
+        joined_as_in(fit, &best)
+    };
+    let has_joint =
+        matches!(&constraints.interactions, Interactions::Within(sets) if !sets.is_empty());
+    if !has_joint && !is_cramped {
+        return Ok(best);
+    }
+    let rewording = Fit { context: Context { constraints, ..fit.context }, ..fit };
     let round = |number: usize| Round { number, fee: limits.least_saving, is_proof: false };
     let others = full.of_page(rewording, &null, &best).as_candidates(round(0), full)?;
     let (mut misses, mut grams) = (0, vec![None; full.outputs.len()]);
