@@ -4,6 +4,7 @@ import json
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from command_line import cli  # noqa: F401
@@ -59,7 +60,10 @@ def test_what_a_model_returned_opens_whole(name):
 def test_the_other_objects_open_whole():
     for refits in generations("stability"):
         assert type(refits) is results.Stability
-        assert refits.predictions(ROWS).upper.tolist() == EXPECTED["stability"]
+        # That release's bound was the plain percentile.
+        chances = [refit.predict_proba(ROWS)[:, 1] for refit in refits.refits]
+        assert np.quantile(chances, 0.975, axis=0).tolist() == EXPECTED["stability"]
+        assert (refits.predictions(ROWS).upper > np.array(EXPECTED["stability"]) - 1e-15).all()
         assert len(refits.to_frame()) == len(refits.model.rules_)
     for card in generations("scorecard"):
         assert card.points(ROWS).tolist() == EXPECTED["scorecard"]
@@ -73,4 +77,7 @@ def test_the_other_objects_open_whole():
 
 def test_a_model_of_the_command_line_reads_its_file_as_it_did(cli):  # noqa: F811
     written = cli("predict", FOLDER / "command.json", FOLDER / "rows.csv")
-    assert written == (FOLDER / "command.csv").read_text()
+    found, stored = written.split(), (FOLDER / "command.csv").read_text().split()
+    assert found[0] == stored[0]
+    # The last bit of NumPy's exponential depends on the processor.
+    np.testing.assert_array_max_ulp(np.array(found[1:], float), np.array(stored[1:], float), 1)
