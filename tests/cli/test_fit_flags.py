@@ -79,6 +79,7 @@ def test_a_regression_goes_from_a_file_to_the_same_numbers_in_sql(cli, policies)
     assert (r2, n_rows) == (pytest.approx(trial.score(X[held], y[held]), abs=6e-4), 200)
     errors = trial.predict(X[held]) - y[held]
     assert root == pytest.approx(np.sqrt((errors**2).mean()), rel=1e-3)
+    assert figures(report, "Held-out mean abs")[0] == pytest.approx(abs(errors).mean(), rel=1e-3)
     assert "falling" in report
     out = predicted(cli, "d.csv", "--reasons")
     assert out.prediction.to_numpy() == pytest.approx(load("m.json").predict(X), rel=1e-12)

@@ -162,3 +162,12 @@ def test_five_lines_stand_in_for_those_that_were_cut(data_folder, name, least):
     train, test = rows[:3000], rows[3000:]
     model = PRLClassifier(max_rules=5).fit(X.iloc[train], y[train])
     assert roc_auc_score(y[test], model.decision_function(X.iloc[test])) > least
+
+
+def test_the_printed_base_has_the_commonest_category_even_if_another_band_is_larger():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"job": rng.choice(list("abc"), 2000, p=[0.4, 0.3, 0.3])})
+    y = 2.0 * (X.job != "a") + rng.normal(size=2000)
+    model = PRLRegressor(max_rules=1).fit(X, y)
+    bands = model.effects().query("column == 'job'").set_index("band").weight
+    assert bands.to_dict() == pytest.approx({"a or any other": 0, "b, c": 2}, abs=0.15)

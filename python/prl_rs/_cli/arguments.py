@@ -310,7 +310,9 @@ def _add_validation(group: Any) -> None:
     )
     group.add_argument("--group", metavar="COLUMN", help="hold out whole groups, such as patients")
     group.add_argument("--time", metavar="COLUMN", help="hold out later dates or numbers")
-    group.add_argument("--cv", metavar="N", type=int, help="folds that choose the model's length")
+    group.add_argument(
+        "--cv", metavar="N", type=int, help="the number of folds that validate the fit"
+    )
     group.add_argument(
         "--weight-kind",
         choices=WEIGHT_KINDS,
@@ -353,7 +355,7 @@ def _add_settings(group: Any) -> None:
     )
     about = "give each rule whole points up to N, to be added up by hand"
     group.add_argument("--max-points", metavar="N", type=int, help=about)
-    group.add_argument("--alpha", type=float, help="the smooth margin's price (default: validated)")
+    group.add_argument("--alpha", type=float, help="fit an elastic net at this price instead")
     group.add_argument("--nu", type=float, help="the soft margin's share")
     group.add_argument("--budget", type=int)
     group.add_argument("--no-bias", dest="bias", action="store_false")

@@ -65,7 +65,7 @@ def _of_block(
             cells = np.where(
                 codes >= 0, np.take(column.special_values, _places(codes), mode="clip"), cells
             )
-        places = block.bands.locate(cells)
+        places, base = block.bands.locate(cells), block.bands.base(cells, observations.masses)
     else:
         labels = np.fromiter([*column.categories, object(), None], dtype=object)
         codes, by_code = (
@@ -77,8 +77,8 @@ def _of_block(
             np.bincount(codes[observations.masses > 0], minlength=len(labels)),
         )
         others = _others(column, sizes, by_code == count - 2)
+        base = block.bands.base(labels, np.bincount(codes, observations.masses, len(labels)))
 
-    base = block.bands.base(np.bincount(places, observations.masses, count))
     # A few rows that the model treats as the base need no line of their own.
     n_rows = np.bincount(places[observations.masses > 0], minlength=count)
     are_pooled = (

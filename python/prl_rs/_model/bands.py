@@ -5,6 +5,7 @@ and holds no rows.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
@@ -88,16 +89,30 @@ class Bands:
         found[np.isnan(cells)] = len(self.bands) - 1
         return found
 
-    def base(self, shares: Array) -> int:
-        """For rows with these shares: the band of the median, or the commonest category."""
+    def base(self, cells: Array, masses: Array) -> int:
+        """The band of the median, or of the commonest category, as in the fit."""
+        if self.column.kind not in NUMERIC_KINDS and not self.column.levels:
+            return self._of_commonest(cells, masses)
+        shares = np.bincount(self.locate(cells), masses, len(self.bands))
         real = shares * [self.is_real(at) for at in range(len(shares))]
         # Rounded, so that the order in which the masses were added has no say.
-        if self.column.kind not in NUMERIC_KINDS and not self.column.levels:
-            return int(real.round(9).argmax())
         middle = int(np.argmax((np.cumsum(real) / (real.sum() or 1.0)).round(9) >= 0.5))
         if not self.bands[middle].is_slope:
             return middle
         return min(middle - 1, middle + 1, key=lambda at: sum(self.bands[at].values))
+
+    def _of_commonest(self, cells: Array, masses: Array) -> int:
+        """Of equally common categories, the one on which the fewest terms are on."""
+        totals = defaultdict[Any, float](float)
+        for cell, mass in zip(cells.tolist(), masses.tolist(), strict=True):
+            totals[cell] += mass
+        totals.pop(None, None)
+        places = self.locate(np.fromiter(totals, dtype=object)).tolist()
+        ranks = [
+            (-round(total, 9), sum(self.bands[at].values), at)
+            for at, total in zip(places, totals.values(), strict=True)
+        ]
+        return int(min(ranks)[-1]) if ranks else 0
 
     def is_real(self, at: int) -> bool:
         """Whether a band has values that are neither missing nor special."""

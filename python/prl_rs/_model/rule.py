@@ -25,7 +25,7 @@ class Rule:
         is partly on counts in part. For a regressor it is NaN.
     target_mean : float or None
         For a regressor, the mean of y on those rows, counted likewise; else None.
-    columns : tuple of int
+    columns : list of int
         The positions of the columns that it reads.
     """
 

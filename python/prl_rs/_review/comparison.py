@@ -211,12 +211,9 @@ def _entries(old: Rows, new: Rows) -> Iterator[_Entry]:
         )
         weights = np.tensordot([band.values for band in bands.bands], by_part, 1)
         _, rows, block = owners[0]
-        shares = np.bincount(
-            bands.locate(rows.model.schema.cells(rows.source, block.position)),
-            old.masses,
-            len(weights),
-        )
-        base = bands.base(shares)
+        cells = rows.model.schema.cells(rows.source, block.position)
+        shares = np.bincount(bands.locate(cells), old.masses, len(weights))
+        base = bands.base(cells, old.masses)
         start, weights = start + weights[base], weights - weights[base]
         groups.append(
             [

@@ -265,15 +265,13 @@ class NumberTarget(Target):
                 measure("pinball loss", pinball, "amount", guess),
                 measure(*below, "share", ""),
             ]
+        # Errors around the mean say little of a quantile.
+        plain, beside = ("", guess) if is_mean else (None, None)
         return [
             *found,
-            measure(
-                "R²", lambda p: 1 - squared_error(p) / spread, "index", "" if is_mean else None
-            ),
-            measure(
-                "RMSE", lambda p: squared_error(p) ** 0.5, "amount", guess if is_mean else None
-            ),
-            measure("mean absolute error", lambda p: mean_of(np.abs(y - p), masses), "amount"),
+            measure("R²", lambda p: 1 - squared_error(p) / spread, "index", plain),
+            measure("RMSE", lambda p: squared_error(p) ** 0.5, "amount", beside),
+            measure("mean absolute error", lambda p: mean_of(abs(y - p), masses), "amount", beside),
         ]
 
     def _tabulated_events(self, has_offset: bool) -> float | None:
