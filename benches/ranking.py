@@ -10,15 +10,12 @@ import numpy as np
 import pandas as pd
 from common import data_folder, header, row
 from prl_rs import PRLRanker
-from prl_rs.generators import Linear, Rules
 from prl_rs.metrics import kendall_tau_scorer
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.model_selection import KFold, cross_validate
 
 MODELS = {
     "`PRLRanker()`": PRLRanker(n_jobs=1, random_state=0),
-    "no cap": PRLRanker(max_rules=None, n_jobs=1, random_state=0),
-    "with `Linear()`": PRLRanker([Rules(), Linear()], n_jobs=1, random_state=0),
     "forest": RandomForestRegressor(300, random_state=0),
 }
 

@@ -42,7 +42,7 @@ if __name__ == "__main__":
     found = results.run("movement", models, two_classes, only, movement)
     results.report("movement", found, "movement")
 
-    models = tagged(ours(["auto", None])) | peers.BOOSTED_CLASSIFIERS
+    models = tagged(ours(["auto"])) | peers.BOOSTED_CLASSIFIERS
     found = results.run(MORE_CLASSES, models, of_suite(MORE_CLASSES), only)
     results.report(MORE_CLASSES, found, "accuracy")
     leads.report(found, "accuracy", sub, "points", "Rules auto")
