@@ -54,7 +54,7 @@ def run(run: Run) -> None:
         "paper's algorithm, all rows",
         "best fold",
         "held out",
-        "best mode, all rows",
+        "smooth, all rows",
         "best fold",
         "held out",
     )

@@ -29,12 +29,11 @@ def hands(run: Run, level: int, task: str, seed: int = 0) -> list[Any]:
     return split(X, y, seed)
 
 
-def best_mode() -> GridSearchCV:
-    """The exact game or the smooth one, as validation on the training rows decides."""
-    exact = {"generator": [EQUALITIES], "margin": ["hard"]}
-    smooth = {"class_weight": ["balanced"], "max_rules": [None]}
-    model = PRLClassifier(random_state=0)
-    return GridSearchCV(model, [exact, smooth], scoring="balanced_accuracy", cv=3)
+def our_modes() -> dict[str, PRLClassifier]:
+    return {
+        "exact": PRLClassifier(EQUALITIES, margin="hard", random_state=0),
+        "smooth": PRLClassifier(class_weight="balanced", max_rules=None, random_state=0),
+    }
 
 
 def svm(run: Run, X: Any, y: Any) -> SVC:
@@ -61,7 +60,7 @@ def run(run: Run) -> None:
 
 
 def accuracies(run: Run) -> None:
-    header("level", "task", "SVM", "forest", "PRL", "PRL-RF", "best mode", "PRL's lower bound")
+    header("level", "task", "SVM", "forest", "PRL", "PRL-RF", *our_modes(), "PRL's lower bound")
     for level in run.size((1, 2, 3), (3,)):
         for task in TASKS:
             X, X_test, y, y_test = hands(run, level, task)
@@ -74,12 +73,17 @@ def accuracies(run: Run) -> None:
             fitted = run.fit_all((model, X, y) for model in models)
             scores = [percent(balanced_accuracy_score(y_test, m.predict(X_test))) for m in fitted]
             parts = [hands(run, level, task, seed) for seed in range(run.size(5, 1))]
-            best = run.fit_all((best_mode(), part[0], part[2]) for part in parts)
-            spread = [
-                balanced_accuracy_score(p[3], m.predict(p[1]))
-                for m, p in zip(best, parts, strict=True)
-            ]
-            row([level, task, *scores, percent(spread), fitted[2].bounds_[0]])
+            scores += [over_splits(run, model, parts) for model in our_modes().values()]
+            row([level, task, *scores, fitted[2].bounds_[0]])
+
+
+def over_splits(run: Run, model: PRLClassifier, parts: list[Any]) -> str:
+    fitted = run.fit_all((clone(model), X, y) for X, _, y, _ in parts)
+    scores = [
+        balanced_accuracy_score(y_test, own.predict(X_test))
+        for own, (_, X_test, _, y_test) in zip(fitted, parts, strict=True)
+    ]
+    return percent(scores)
 
 
 def exact_rules(run: Run) -> None:

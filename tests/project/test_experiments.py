@@ -65,7 +65,7 @@ def test_tic_tac_toe_is_solved_by_its_eight_lines(run):
 def test_poker_hands_are_recognised(run):
     rows, printed = run("poker", figures=[5])
     assert [row["task"] for row in rows] == ["three_of_a_kind", "straight", "flush"]
-    assert all(row["PRL"] == row["PRL-RF"] == row["best mode"] == 100 for row in rows)
+    assert all(row["PRL"] == row["PRL-RF"] == row["exact"] == 100 for row in rows)
     for value in ("three_of_a_kind: value 0.4000", "straight: value 0.2857", "flush: value 0.6667"):
         assert f"{value}, optimal" in printed
     for rule in ("most_of_a_rank == 3", "rank_span == 4", "most_of_a_suit == 5"):
@@ -78,7 +78,7 @@ def test_breast_cancer_needs_few_rules(run):
     assert [row["rules"] for row in rows] == [5, 10, 50]
     paper = [row["paper's algorithm, all rows"] for row in rows]
     assert paper == [pytest.approx(87, abs=6), pytest.approx(92, abs=4), pytest.approx(99, abs=1)]
-    assert all(row["best mode, all rows"] > 96 and row["held out 2"] > 94 for row in rows)
+    assert all(row["smooth, all rows"] > 96 and row["held out 2"] > 94 for row in rows)
 
 
 @pytest.mark.usefixtures("data_folder")
