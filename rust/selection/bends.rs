@@ -6,12 +6,28 @@
 
 /// The logarithm of the odds against a run so long at any end of any column, by chance.
 const LEAST_SURPRISE: f64 = 5.0;
-/// A tail's first quarter is at most so many times as wide as its second. A cluster's is wider.
-const WIDEST_START: f64 = 1.3;
 
-/// The rows that are not `admitted` and that fill an end of a column with these `values`. The others
+/// Badly fitted rows that fill one end of a column.
+pub struct End {
+    rows: Vec<usize>,
+    /// Whether they thin out from where the others stop. If not, they are a cluster that lies apart.
+    is_tail: bool,
+}
+
+/// The rows that are in a tail of at least half of the `ends` that hold them. A cluster can pass for a
+/// tail by chance, so one that lies apart in many columns must not be judged by the likeliest alone.
+pub fn rows(ends: &[End], n_rows: usize) -> Vec<usize> {
+    let (mut tails, mut clusters) = (vec![0; n_rows], vec![0; n_rows]);
+    for end in ends {
+        let votes = if end.is_tail { &mut tails } else { &mut clusters };
+        end.rows.iter().for_each(|&row| votes[row] += 1);
+    }
+    (0..n_rows).filter(|&row| tails[row] > 0 && tails[row] >= clusters[row]).collect()
+}
+
+/// The ends of a column with these `values` that are filled by rows that are not `admitted`. The others
 /// have this `deviation`.
-pub fn rows(values: &[f64], admitted: &[bool], deviation: f64, n_columns: usize) -> Vec<usize> {
+pub fn ends(values: &[f64], admitted: &[bool], deviation: f64, n_columns: usize) -> Vec<End> {
     let mut order: Vec<usize> = (0..values.len()).collect();
     order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
     let kept: Vec<f64> =
@@ -25,14 +41,19 @@ pub fn rows(values: &[f64], admitted: &[bool], deviation: f64, n_columns: usize)
     let mut found = Vec::new();
     for _ in ["lowest", "highest"] {
         let (length, lead) = longest_lead(&order, values, admitted);
-        let is_tail = || {
-            let out = |share: usize| {
-                (values[order[length - 1 - length / share]] - values[order[length]]).abs()
+        if f64::from(lead) > least_lead {
+            let width = |from: usize, to: usize| {
+                (values[order[from]] - values[order[to.min(order.len() - 1)]]).abs()
             };
-            out(2) <= near || out(4) <= WIDEST_START * (out(2) - out(4))
-        };
-        if f64::from(lead) > least_lead && is_tail() {
-            found.extend(order[..length].iter().filter(|&&row| !admitted[row]));
+            let (last, quarter) = (length - 1, length / 4);
+            let is_near = width(last - length / 2, length) <= near;
+            // Both spans hold half as many rows as the end. A cluster is densest in its middle.
+            let seam = width(last - quarter, length + quarter);
+            let middle = width(quarter, last - quarter);
+            found.push(End {
+                rows: order[..length].iter().copied().filter(|&row| !admitted[row]).collect(),
+                is_tail: is_near || seam <= middle,
+            });
         }
         order.reverse();
     }

@@ -144,9 +144,10 @@ impl Trimmer<'_> {
                 return Vec::new();
             }
             let values = column.to_vec(design.n_rows);
-            bends::rows(&values, admitted, variance.sqrt(), design.columns.len())
+            bends::ends(&values, admitted, variance.sqrt(), design.columns.len())
         });
-        by_column.concat()
+        let ends: Vec<bends::End> = by_column.into_iter().flatten().collect();
+        bends::rows(&ends, design.n_rows)
     }
 
     /// The mass of the rows whose flag is `wanted`, scaled to sum to 1.

@@ -80,6 +80,13 @@ def test_the_acting_columns_are_found(kind, cutoff):
     assert selector.bounds_[0] <= selector.bounds_[1]
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_cluster_of_wrong_rows_is_not_taken_for_a_bend(seed):
+    p = problem("lev", seed)
+    selector = GameSelector(K, outlier_cutoff=5).fit(p.X, p.y)
+    assert not selector.inlier_mask_[:50].any()
+
+
 def test_separate_coefficients_serve_a_minority():
     p = problem("min", 100)
     groups = np.where(p.groups, "few", "many")
