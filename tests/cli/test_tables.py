@@ -281,13 +281,26 @@ def test_a_workbooks_errors_are_not_missing_values(cell, shown, others):
     assert read(path, dropped=["a"]) == {"b": [1, 2, 3]}
 
 
-@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
-def test_nor_are_those_of_an_open_document():
-    path = Path(workbook([["a", "y"], [1, 1], ["=1/0", 1]])).resolve()
+def open_document(*arguments):
+    if not shutil.which("soffice"):
+        pytest.skip("LibreOffice is not installed")
+    path = Path(workbook(*arguments)).resolve()
     profile = f"-env:UserInstallation={(path.parent / 'profile').as_uri()}"
     subprocess.run(["soffice", profile, "--headless", "--convert-to", "ods", path], check=True)
+    return path.with_suffix(".ods").name
+
+
+def test_nor_are_those_of_an_open_document():
+    path = open_document([["a", "y"], [1, 1], ["=1/0", 1]])
     with refused("column 'a'", "row 3 has '#DIV/0!'"):
-        read(path.with_suffix(".ods").name)
+        read(path)
+
+
+def test_an_open_document_with_merged_cells():
+    # Equal cells side by side, and empty rows, are each stored once with a count.
+    rows = [["a", "b", "c", "y"], [7, 7, "u", 1], [1, 2, None, 1], [None], [None]]
+    rows += [[3, 3, "v", 1], [4, 5, None, 1], [6, 6, None, 1]]
+    assert read(open_document(rows, ["C2:C3", "C6:C7"]))["c"] == ["u", "u", "v", "v", None]
 
 
 def test_a_workbook_with_merged_cells_and_values_typed_as_text():

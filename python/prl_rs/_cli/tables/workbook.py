@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from typing import Any
 from unicodedata import normalize
+from xml.etree import ElementTree
 
 import numpy as np
 import pyarrow as pa
@@ -20,23 +21,26 @@ from prl_rs._cli.tables.batch import Batch
 ERRORS = ("#UNCALCULATED!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!")
 _ERROR_TYPE = re.compile(rb'(<c [^>]*)t="e"')
 _OPEN_DOCUMENT_ERROR = b' office:string-value="" calcext:value-type="error"'
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _BARE_FORMULA = re.compile(
     rb'<c (?![^>]*t="str")(r="\w+")[^>]*><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
 )
+_Place = tuple[int, int]
 
 
 def batches(file: DataFile, names: Sequence[str]) -> Iterator[Batch]:
     calamine = _checks.extra("python_calamine", "cli")
     try:
         with reading.opened(file) as (content, _):
-            book = calamine.load_workbook(_with_errors_as_text(io.BytesIO(content.read())))
+            saved = io.BytesIO(content.read())
+        book = calamine.load_workbook(_with_errors_as_text(saved))
         skipped, tops = file.flags.skip_rows or 0, {}
         for sheet in _sheets(file, book.sheet_names):
             top = book.get_sheet_by_name(sheet).to_python(False, skipped + header.ROWS_SEARCHED)
             tops[sheet] = [[_text(cell, ".") for cell in row] for row in top[skipped:]]
         sheet, start, found = header.find(file, names, tops)
-        rows = _rows(book.get_sheet_by_name(sheet))[skipped + start :]
-    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+        rows = _rows(book.get_sheet_by_name(sheet), saved)[skipped + start :]
+    except (calamine.CalamineError, zipfile.BadZipFile, ElementTree.ParseError) as error:
         raise ValueError(
             f"cannot read {file} as a workbook: {error}; pass --format if it is something else"
         ) from error
@@ -58,13 +62,35 @@ def _sheets(file: DataFile, known: list[str]) -> list[str]:
     return [name for name in known if name == (file.flags.sheet or file.remembered.sheet)] or known
 
 
-def _rows(sheet: Any) -> list[list[Any]]:
+def _rows(sheet: Any, saved: io.BytesIO) -> list[list[Any]]:
     """A cell that is merged down a column holds for each of its rows."""
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or _open_merges(saved, sheet.name):
         for row in rows[top + 1 : bottom + 1]:
             row[left : left + 1] = rows[top][left : left + 1]
     return rows
+
+
+def _open_merges(saved: io.BytesIO, sheet: str) -> Iterator[tuple[_Place, _Place]]:
+    """The first and last cells of an OpenDocument sheet's merges, which calamine does not give."""
+    if not saved.getvalue().startswith(b"PK"):
+        return
+    part = zipfile.Path(saved, "content.xml")
+    content = part.read_bytes() if part.exists() else b""
+    # A tree of all cells takes much memory, and most files merge nothing.
+    if b"number-rows-spanned" not in content:
+        return
+    tables = ElementTree.fromstring(content).iter(f"{_TABLE}table")
+    table = next(table for table in tables if table.get(f"{_TABLE}name") == sheet)
+    top = 0
+    for row in table.iter(f"{_TABLE}table-row"):
+        left = 0
+        for cell in row:
+            height = int(cell.get(f"{_TABLE}number-rows-spanned", 1))
+            if height > 1:
+                yield (top, left), (top + height - 1, left)
+            left += int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+        top += int(row.get(f"{_TABLE}number-rows-repeated", 1))
 
 
 def _with_errors_as_text(content: io.BytesIO) -> io.BytesIO:
